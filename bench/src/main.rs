@@ -1,1 +1,36 @@
-fn main() {}
+//! Benchmarks that drive the `stigmergy-mcp` binary from outside, as its users do.
+
+mod chart;
+mod git;
+mod mcp;
+mod output;
+mod program;
+mod replay;
+mod summary;
+mod tokens;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Benchmarks for stigmergy-mcp.
+#[derive(Parser)]
+#[command(name = "stigmergy-bench")]
+enum Command {
+    /// Replay a repository's commits as agents, and measure recall against tokens
+    Replay(replay::Args),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Replay(args) => replay::run(&args),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<output::ReaderLeft>() => ExitCode::SUCCESS,
+        Err(error) => {
+            output::remark(&format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! One replay of N agents, from an empty store, scored for every source and budget.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::history::Agent;
+use super::sources::{self, Record, Source};
+use crate::mcp::Client;
+use crate::summary::{mean, quantile};
+
+pub struct Cohort<'a> {
+    size: usize,
+    server: Client,
+    peer: Option<Client>,
+    record: Record<'a>,
+    tallies: Vec<Tally>,
+}
+
+struct Tally {
+    source: Source,
+    budget: Option<u64>,
+    needed: usize,
+    shown: usize,
+    tokens: Vec<f64>,
+}
+
+#[derive(Serialize)]
+pub struct Score {
+    pub agents: usize,
+    pub source: Source,
+    pub budget: Option<u64>,
+    /// Pairs of an agent and an earlier one whose lines it changes.
+    pub needed: usize,
+    pub shown: usize,
+    pub recall_percent: Option<f64>,
+    pub mean_tokens: f64,
+    pub p95_tokens: f64,
+}
+
+impl<'a> Cohort<'a> {
+    pub fn new(
+        size: usize,
+        server: Client,
+        peer: Option<Client>,
+        sources: &[Source],
+        budgets: &[u64],
+    ) -> Self {
+        let mut tallies = Vec::new();
+        for &source in sources {
+            let tally = |budget| Tally { source, budget, needed: 0, shown: 0, tokens: Vec::new() };
+            if source.has_budget() {
+                tallies.extend(budgets.iter().copied().map(Some).map(tally));
+            } else {
+                tallies.push(tally(None));
+            }
+        }
+        Self { size, server, peer, record: Record::default(), tallies }
+    }
+
+    /// The agent, before its work, asks every source about its files.
+    pub fn ask(&mut self, agent: &Agent) -> Result<()> {
+        let needed: Vec<_> =
+            self.record.agents().filter(|other| agent.builds_on.contains(&other.commit)).collect();
+        for tally in &mut self.tallies {
+            let budget = tally.budget.unwrap_or(u64::MAX);
+            let reading = match (tally.source, &mut self.peer) {
+                (Source::Stigmergy, _) => sources::briefing(&mut self.server, agent, budget)?,
+                (Source::Peer, Some(peer)) => sources::peer_replies(peer, agent)?,
+                (Source::Peer, None) => continue,
+                (Source::Transcript, _) => self.record.transcript(),
+                (Source::NotesFile | Source::Latest, _) => self.record.notes(budget),
+                (Source::GitLog, _) => self.record.git_log(agent, budget),
+            };
+            tally.needed += needed.len();
+            tally.shown += needed.iter().filter(|other| reading.shows(&other.subject)).count();
+            tally.tokens.push(reading.tokens as f64);
+        }
+        Ok(())
+    }
+
+    /// The agent, after its work, leaves its note.
+    pub fn tell(&mut self, agent: &'a Agent) -> Result<()> {
+        self.record.add(agent);
+        self.peer.iter_mut().chain([&mut self.server]).try_for_each(|server| sources::deposit(server, agent))
+    }
+
+    pub fn scores(&self) -> impl Iterator<Item = Score> {
+        self.tallies.iter().filter_map(|tally| {
+            Some(Score {
+                agents: self.size,
+                source: tally.source,
+                budget: tally.budget,
+                needed: tally.needed,
+                shown: tally.shown,
+                recall_percent: (tally.needed > 0).then(|| 100.0 * tally.shown as f64 / tally.needed as f64),
+                mean_tokens: mean(&tally.tokens)?,
+                p95_tokens: quantile(&tally.tokens, 0.95)?,
+            })
+        })
+    }
+}

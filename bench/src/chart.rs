@@ -21,7 +21,7 @@ pub struct LineChart {
 }
 
 pub struct Series {
-    pub name: &'static str,
+    pub name: String,
     pub colour: &'static str,
     pub points: Vec<(f64, f64)>,
 }
@@ -66,7 +66,7 @@ impl Axis {
         let low = self.scale.position(*self.ticks.first()?);
         let high = self.scale.position(*self.ticks.last()?);
         let share = (self.scale.position(value) - low) / (high - low);
-        (share >= 0.0).then(|| self.pixels.0 + share * (self.pixels.1 - self.pixels.0))
+        (share >= 0.0).then_some(self.pixels.0 + share * (self.pixels.1 - self.pixels.0))
     }
 
     fn labelled_ticks(&self) -> impl Iterator<Item = (f64, String)> {
@@ -97,7 +97,7 @@ impl LineChart {
             svg += &series.draw(&x_axis, &y_axis);
             let (x, y) = (LEFT + (index % 4) as f64 * 116.0, BOTTOM + 56.0 + (index / 4) as f64 * 20.0);
             svg += &format!(r#"<circle cx="{}" cy="{y}" r="5" fill="{}"/>"#, x + 5.0, series.colour);
-            svg += &text(x + 16.0, y + 4.0, "start", series.name);
+            svg += &text(x + 16.0, y + 4.0, "start", &series.name);
         }
         svg
     }
@@ -150,7 +150,7 @@ mod tests {
 
     #[test]
     fn titles_stay_text_and_zero_is_left_off_a_logarithmic_axis() {
-        let series = Series { name: "a", colour: PALETTE[0], points: vec![(0.0, 5.0), (10.0, 50.0)] };
+        let series = Series { name: "a".into(), colour: PALETTE[0], points: vec![(0.0, 5.0), (10.0, 50.0)] };
         let chart = LineChart {
             title: "<script>".into(),
             x_label: "x",

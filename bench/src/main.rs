@@ -2,10 +2,12 @@
 
 mod chart;
 mod git;
+mod hook;
 mod mcp;
 mod output;
 mod program;
 mod replay;
+mod speed;
 mod summary;
 mod tokens;
 
@@ -19,11 +21,14 @@ use clap::Parser;
 enum Command {
     /// Replay a repository's commits as agents, and measure recall against tokens
     Replay(replay::Args),
+    /// Time real server processes on stores of 100 to 1,000,000 traces
+    Speed(speed::Args),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Replay(args) => replay::run(&args),
+        Command::Speed(args) => speed::run(&args),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -20,6 +20,8 @@ pub struct Client {
     stdout: BufReader<ChildStdout>,
     stderr: File,
     last_id: u64,
+    last_sent_at: Instant,
+    last_read_at: Instant,
 }
 
 struct Process {
@@ -35,28 +37,52 @@ pub struct Reply {
 
 impl Client {
     pub fn start(command: &mut Command) -> Result<Self> {
-        let name = command.get_program().display().to_string();
+        let mut client = Self::spawn(command)?;
+        let name = command.get_program().display();
+        client.greet().with_context(|| format!("{name} did not start as an MCP server"))?;
+        Ok(client)
+    }
+
+    /// A server that has yet to be greeted.
+    pub fn spawn(command: &mut Command) -> Result<Self> {
         let stderr = tempfile::tempfile()?;
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.try_clone()?);
-        let mut child = command.spawn().with_context(|| format!("could not start {name}"))?;
+        let mut child = command
+            .spawn()
+            .with_context(|| format!("could not start {}", command.get_program().display()))?;
         let stdin = child.stdin.take().expect("stdin is piped");
         let stdout = BufReader::new(child.stdout.take().expect("stdout is piped"));
         let process = Arc::new(Mutex::new(Process { child, waiting_since: None }));
         end_if_stuck(&process);
+        let now = Instant::now();
+        Ok(Self { process, stdin, stdout, stderr, last_id: 0, last_sent_at: now, last_read_at: now })
+    }
 
-        let mut client = Self { process, stdin, stdout, stderr, last_id: 0 };
+    pub fn greet(&mut self) -> Result<()> {
         let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client_info()});
-        client
-            .request("initialize", hello)
-            .with_context(|| format!("{name} did not start as an MCP server"))?;
-        client.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
-        Ok(client)
+        self.request("initialize", hello)?;
+        self.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+    }
+
+    pub fn pid(&self) -> u32 {
+        lock(&self.process).child.id()
+    }
+
+    pub fn tools(&mut self) -> Result<Vec<Value>> {
+        let listing = self.request("tools/list", json!({}))?;
+        listing["tools"].as_array().cloned().context("the server listed no tools")
     }
 
     /// Calls a tool that is expected to succeed.
     pub fn call(&mut self, tool: &str, arguments: &Value) -> Result<Reply> {
         let result = self.request("tools/call", json!({"name": tool, "arguments": arguments}))?;
         Reply::from_result(&result).succeeded(tool)
+    }
+
+    /// A call, and the time from sending it until the last byte of its answer. Our own parsing is left out.
+    pub fn time(&mut self, tool: &str, arguments: &Value) -> Result<(Duration, Reply)> {
+        let reply = self.call(tool, arguments)?;
+        Ok((self.last_read_at - self.last_sent_at, reply))
     }
 
     fn request(&mut self, method: &str, params: Value) -> Result<Value> {
@@ -74,13 +100,16 @@ impl Client {
     }
 
     fn send(&mut self, message: &Value) -> Result<()> {
-        Ok(self.stdin.write_all(format!("{message}\n").as_bytes())?)
+        let line = format!("{message}\n");
+        self.last_sent_at = Instant::now();
+        Ok(self.stdin.write_all(line.as_bytes())?)
     }
 
     fn receive(&mut self) -> Result<Value> {
         loop {
             let mut line = String::new();
             ensure!(self.stdout.read_line(&mut line)? > 0, "the server ended");
+            self.last_read_at = Instant::now();
             // Notifications and stray log lines are not the answer.
             if let Ok(message) = serde_json::from_str::<Value>(&line)
                 && message["id"] == self.last_id
@@ -152,6 +181,11 @@ impl Reply {
     pub fn succeeded(self, tool: &str) -> Result<Self> {
         ensure!(!self.is_error, "{tool} failed: {}", excerpt(&self.text()));
         Ok(self)
+    }
+
+    pub fn json(&self) -> Result<Value> {
+        let first = self.blocks.first().map_or("", String::as_str);
+        serde_json::from_str(first).with_context(|| format!("the reply is not JSON: {}", excerpt(first)))
     }
 
     /// All that a model would read.

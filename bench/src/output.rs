@@ -56,6 +56,12 @@ pub fn excerpt(text: &str) -> String {
     }
 }
 
+/// What a unit variant is called in JSON, and so on the command line and in tables.
+pub fn name_of(variant: &impl Serialize) -> String {
+    let name = serde_json::to_value(variant).unwrap_or_default();
+    name.as_str().unwrap_or_default().to_owned()
+}
+
 /// A whole number with its thousands separated.
 pub fn grouped(number: f64) -> String {
     indicatif::HumanCount(number.round() as u64).to_string()
@@ -79,6 +85,11 @@ impl Progress {
             .expect("the template is valid");
         let bar = ProgressBar::new(total as u64).with_style(style).with_prefix(label.to_owned());
         Self { bar, label: label.to_owned(), total: total as u64 }
+    }
+
+    /// Names the piece of work in hand.
+    pub fn describe(&self, work: &str) {
+        self.bar.set_message(work.to_owned());
     }
 
     pub fn advance(&self) {

@@ -19,7 +19,7 @@ use self::history::Agent;
 use self::sources::Source;
 use crate::chart::{self, LineChart, PALETTE, Scale, Series};
 use crate::mcp::Client;
-use crate::output::{self, Progress, Table, grouped, or_dash};
+use crate::output::{self, Progress, Table, grouped, name_of, or_dash};
 use crate::program::{Program, Servers, user_folder};
 
 #[derive(clap::Args)]
@@ -109,7 +109,7 @@ fn table(scores: &[Score]) -> Table {
     let row = |score: &Score| {
         vec![
             grouped(score.agents as f64),
-            score.source.name().to_owned(),
+            name_of(&score.source),
             or_dash(score.budget, |budget| grouped(budget as f64)),
             or_dash(score.recall_percent, |recall| format!("{recall:.1}%")),
             format!("{}/{}", score.shown, score.needed),
@@ -123,7 +123,7 @@ fn table(scores: &[Score]) -> Table {
 
 fn picture(scores: &[Score]) -> String {
     let series = |scores: &[Score]| Series {
-        name: scores[0].source.name(),
+        name: name_of(&scores[0].source),
         colour: PALETTE[scores[0].source as usize],
         points: scores.iter().filter_map(|score| Some((score.mean_tokens, score.recall_percent?))).collect(),
     };

@@ -31,17 +31,6 @@ pub enum Source {
 }
 
 impl Source {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Stigmergy => "stigmergy",
-            Self::Peer => "peer",
-            Self::Transcript => "transcript",
-            Self::NotesFile => "notes-file",
-            Self::Latest => "latest",
-            Self::GitLog => "git-log",
-        }
-    }
-
     pub fn has_budget(self) -> bool {
         matches!(self, Self::Stigmergy | Self::Latest | Self::GitLog)
     }

@@ -1,0 +1,185 @@
+//! Each tool at each size, on both servers; and the time and memory it takes to start.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::population::{Population, Shape};
+use super::report::{Measurement, Report, Server, Target};
+use super::store::Store;
+use super::{Bench, Section, memory};
+use crate::mcp::Client;
+use crate::output::grouped;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Call {
+    Sense,
+    SenseTwenty,
+    Gradient,
+    Briefing,
+    Reinforce,
+    Claim,
+    Deposit,
+}
+
+impl Call {
+    /// Deposits come last, because they grow the store.
+    pub const ALL: [Self; 7] = [
+        Self::Sense,
+        Self::SenseTwenty,
+        Self::Gradient,
+        Self::Briefing,
+        Self::Reinforce,
+        Self::Claim,
+        Self::Deposit,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sense => "sense, radius 1",
+            Self::SenseTwenty => "sense of 20",
+            Self::Gradient => "gradient",
+            Self::Briefing => "briefing",
+            Self::Reinforce => "reinforce",
+            Self::Claim => "claim",
+            Self::Deposit => "deposit",
+        }
+    }
+
+    /// The tool and arguments of the call numbered `sample`, about a file that has a trace.
+    pub fn request(self, population: &Population, sample: usize) -> (&'static str, Value) {
+        let trace = population.pick(sample);
+        let area = trace.area;
+        match self {
+            Self::Sense => ("sense_environment", json!({"area": area, "radius": 1})),
+            // All of `src/`, so that there are twenty to return at every size.
+            Self::SenseTwenty => ("sense_environment", json!({"area": area, "radius": 5, "limit": 20})),
+            Self::Gradient => ("get_gradient", json!({"area": "src/"})),
+            Self::Briefing => ("sense_environment", json!({"area": area, "max_tokens": 600})),
+            Self::Reinforce => ("reinforce_trace", json!({"trace_id": trace.id, "delta": 0.01})),
+            Self::Claim => ("claim_area", json!({"area": area, "agent_id": "bench"})),
+            Self::Deposit => {
+                ("deposit_trace", deposit(&area, &format!("Changed the retry limit in step {sample}")))
+            }
+        }
+    }
+
+    fn is_in_the_original(self) -> bool {
+        matches!(self, Self::Sense | Self::Gradient | Self::Reinforce | Self::Deposit)
+    }
+
+    fn target_against_peer(self, traces: usize) -> Option<Target> {
+        let factor = match (self, traces) {
+            (_, 100) => 2.0,
+            (Self::Deposit, 100_000) => 100.0,
+            (Self::Sense, 100_000) => 50.0,
+            (Self::Gradient, 100_000) => 1000.0,
+            _ => return None,
+        };
+        Some(Target::AtLeast(factor))
+    }
+}
+
+pub fn deposit(area: &str, action: &str) -> Value {
+    json!({"area": area, "action": action, "agent_id": "bench", "trace_type": "info"})
+}
+
+pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
+    let mut at_a_thousand = Vec::new();
+    for size in bench.args.sizes() {
+        let population = Population::new(size, Shape::Mixed);
+        let ours = time_calls(
+            bench,
+            &Store::imported(&bench.product, &population)?,
+            &population,
+            Server::Stigmergy,
+        )?;
+        let mut theirs = Vec::new();
+        if let Some(peer) = bench.peer.as_ref().filter(|_| size <= bench.args.peer_max) {
+            theirs =
+                time_calls(bench, &Store::in_original_format(peer, &population)?, &population, Server::Peer)?;
+        }
+
+        for (call, row) in Call::ALL.into_iter().zip(&ours) {
+            let same_call = |other: &&Measurement| other.name == row.name;
+            if let Some(peer) = theirs.iter().find(same_call) {
+                let name = format!("{}: times faster than the peer", row.label());
+                report.check(name, peer.p50_ms / row.p50_ms, call.target_against_peer(size));
+            }
+            // Sense without a limit returns more as the store grows, so it cannot stay flat.
+            if let Some(small) = at_a_thousand.iter().find(same_call).filter(|_| call != Call::Sense) {
+                let name = format!("{}: times slower than at 1,000", row.label());
+                report.check(name, row.p50_ms / small.p50_ms, Target::AtMost(4.0));
+            }
+        }
+        if let Some(heap) = ours.iter().filter_map(|row| row.heap_mb).reduce(f64::max) {
+            let name = format!("serving {}: heap in MB", grouped(size as f64));
+            report.check(name, heap, Target::AtMost(32.0));
+        }
+        if size == 1000 {
+            at_a_thousand.clone_from(&ours);
+        }
+        report.measurements.extend(ours.into_iter().chain(theirs));
+    }
+    Ok(())
+}
+
+fn time_calls(
+    bench: &Bench,
+    store: &Store,
+    population: &Population,
+    server: Server,
+) -> Result<Vec<Measurement>> {
+    let mut client = store.serve()?;
+    let mut rows = Vec::new();
+    for call in Call::ALL.into_iter().filter(|call| server == Server::Stigmergy || call.is_in_the_original())
+    {
+        // A small store must stay near its stated size.
+        let most = if call == Call::Deposit { population.size.div_ceil(2) } else { usize::MAX };
+        let times = bench.sample(most, |sample| {
+            let (tool, arguments) = call.request(population, sample);
+            client.time(tool, &arguments).map(|(time, _)| time)
+        })?;
+        let row = Measurement::new(Section::Calls, call.name(), population.size, &times);
+        rows.push(Measurement { server, file_mb: Some(store.file_mb()), ..with_memory(row, &client) });
+    }
+    Ok(rows)
+}
+
+pub fn with_memory(row: Measurement, client: &Client) -> Measurement {
+    Measurement { heap_mb: memory::heap_mb(client.pid()), peak_mb: memory::peak_mb(client.pid()), ..row }
+}
+
+pub fn startup(bench: &Bench, report: &mut Report) -> Result<()> {
+    let population = Population::new(100, Shape::Mixed);
+    let time_starts = |store: Store, server| -> Result<Measurement> {
+        let start = || -> Result<Client> {
+            let mut client = store.serve()?;
+            client.tools()?;
+            Ok(client)
+        };
+        let times = bench.sample(usize::MAX, |_| {
+            let started = Instant::now();
+            start().map(|_running| started.elapsed())
+        })?;
+        let row = Measurement::new(Section::Startup, "start to tool list", population.size, &times);
+        Ok(Measurement { server, ..with_memory(row, &start()?) })
+    };
+
+    let ours = time_starts(Store::imported(&bench.product, &population)?, Server::Stigmergy)?;
+    report.measurements.push(ours.clone());
+    if let Some(peer) = &bench.peer {
+        let theirs = time_starts(Store::in_original_format(peer, &population)?, Server::Peer)?;
+        report.check(
+            "start: times faster than the peer".into(),
+            theirs.p50_ms / ours.p50_ms,
+            Target::AtLeast(50.0),
+        );
+        if let Some((ours, theirs)) = ours.peak_mb.zip(theirs.peak_mb) {
+            report.check("start: share of the peer's memory".into(), ours / theirs, Target::AtMost(0.2));
+        }
+        report.measurements.push(theirs);
+    }
+    Ok(())
+}

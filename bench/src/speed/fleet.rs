@@ -1,0 +1,171 @@
+//! Two HTTP replicas on one database under many agents, one replica killed midway.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::calls::Call;
+use super::ledger::{self, Ledger, Load};
+use super::population::{Population, Shape};
+use super::replica::{Connection, Replica};
+use super::report::{Measurement, Report, Target};
+use super::store::Store;
+use super::{Bench, Section};
+
+/// Six reads to four writes.
+const MIX: [Call; 10] = [
+    Call::Deposit,
+    Call::Briefing,
+    Call::Sense,
+    Call::Claim,
+    Call::Briefing,
+    Call::Reinforce,
+    Call::Gradient,
+    Call::Deposit,
+    Call::Briefing,
+    Call::Sense,
+];
+
+pub fn measure(bench: &Bench, url: &str, report: &mut Report) -> Result<()> {
+    let serve = |size| -> Result<_> {
+        let population = Population::new(size, Shape::Mixed);
+        let store = Store::hosted(&bench.product, url)?;
+        store.import(&population)?;
+        let replica = Replica::start(&store)?;
+        let gradient = time_gradient(bench, &replica, &population)?;
+        Ok((population, store, replica, gradient))
+    };
+    let (.., small) = serve(1000)?;
+    let (population, store, survivor, large) = serve(bench.args.fleet_traces.get())?;
+    let name = format!("{}: times slower than at 1,000", large.label());
+    report.check(name, large.p50_ms / small.p50_ms, Target::AtMost(4.0));
+    report.measurements.extend([small, large]);
+
+    let victim = Replica::start(&store)?;
+    let started = Instant::now();
+    let fleet = Fleet {
+        population,
+        survivor: survivor.url.clone(),
+        victim: victim.url.clone(),
+        is_victim_killed: AtomicBool::new(false),
+        // The set time with both replicas, and as long again with one.
+        deadline: started + bench.args.seconds * 2,
+    };
+    let mut agents: Vec<_> = (0..bench.args.fleet_agents.get()).map(Agent::new).collect();
+    thread::scope(|scope| {
+        for agent in &mut agents {
+            scope.spawn(|| agent.work(&fleet));
+        }
+        thread::sleep(bench.args.seconds.saturating_sub(started.elapsed()));
+        fleet.is_victim_killed.store(true, Ordering::SeqCst);
+        drop(victim);
+    });
+
+    let name = format!("fleet of {}", agents.len());
+    let load = Load { section: Section::Fleet, name, traces: population.size, elapsed: started.elapsed() };
+    let ledgers: Vec<_> = agents.iter().map(|agent| &agent.ledger).collect();
+    let per_second = ledger::audit(&load, &store, &ledgers, report)?;
+    report.faults(format!("{}: granted claims lost", load.name), lost_claims(&agents, &survivor)?);
+    report.check(format!("{}: calls a second", load.name), per_second, Target::AtLeast(1000.0));
+    let moved = agents.iter().filter(|agent| agent.has_moved).count();
+    report.check(format!("{}: agents cut off by the kill, and moved", load.name), moved as f64, None);
+    Ok(())
+}
+
+fn time_gradient(bench: &Bench, replica: &Replica, population: &Population) -> Result<Measurement> {
+    let connection = Connection::new();
+    let (tool, arguments) = Call::Gradient.request(population, 0);
+    let times = bench.sample(usize::MAX, |_| {
+        let started = Instant::now();
+        connection.call(&replica.url, tool, &arguments).map(|_| started.elapsed())
+    })?;
+    Ok(Measurement::new(Section::Fleet, "gradient over HTTP", population.size, &times))
+}
+
+/// A claim is lost if a newcomer can take it.
+fn lost_claims(agents: &[Agent], replica: &Replica) -> Result<usize> {
+    let connection = Connection::new();
+    let mut lost = 0;
+    for agent in agents.iter().filter(|agent| agent.has_claim) {
+        let reply = connection.call(&replica.url, "claim_area", &agent.claim("newcomer"))?;
+        lost += usize::from(reply.json()?["granted"] != false);
+    }
+    Ok(lost)
+}
+
+struct Fleet {
+    population: Population,
+    survivor: String,
+    victim: String,
+    is_victim_killed: AtomicBool,
+    deadline: Instant,
+}
+
+struct Agent {
+    number: usize,
+    ledger: Ledger,
+    has_claim: bool,
+    has_moved: bool,
+}
+
+impl Agent {
+    fn new(number: usize) -> Self {
+        Self { number, ledger: Ledger::default(), has_claim: false, has_moved: false }
+    }
+
+    fn claim(&self, claimant: &str) -> Value {
+        json!({"area": format!("work/{}/", self.number), "agent_id": claimant})
+    }
+
+    fn work(&mut self, fleet: &Fleet) {
+        let connection = Connection::new();
+        // Agents start at different places in the mix, so that the load is mixed at every moment.
+        for turn in (self.number / 2..).take_while(|_| Instant::now() < fleet.deadline) {
+            let uses_victim = self.number % 2 == 1 && !self.has_moved;
+            let url = if uses_victim { &fleet.victim } else { &fleet.survivor };
+            let Err(error) = self.take_turn(&connection, url, &fleet.population, turn) else { continue };
+            // A call cut off by the kill was never acknowledged. It may or may not have been applied.
+            if uses_victim && error.is::<ureq::Error>() && fleet.is_victim_killed.load(Ordering::SeqCst) {
+                self.has_moved = true;
+            } else {
+                self.ledger.errors.push(error);
+            }
+        }
+    }
+
+    fn take_turn(
+        &mut self,
+        connection: &Connection,
+        url: &str,
+        population: &Population,
+        turn: usize,
+    ) -> Result<()> {
+        let (call, sample) = (MIX[turn % MIX.len()], self.number << 20 | turn);
+        let deposit = || Ledger::deposit(&population.pick(sample).area, self.number, turn);
+        let (tool, arguments) = match call {
+            Call::Deposit => deposit(),
+            Call::Reinforce => self.ledger.reinforcement().unwrap_or_else(deposit),
+            Call::Claim => ("claim_area", self.claim(&format!("agent-{}", self.number))),
+            read => read.request(population, sample),
+        };
+        let started = Instant::now();
+        let reply = connection.call(url, tool, &arguments)?;
+        self.ledger.times.push(started.elapsed());
+        match call {
+            Call::Deposit | Call::Reinforce => self.ledger.acknowledge(&reply.json()?)?,
+            Call::Claim => {
+                ensure!(
+                    reply.json()?["granted"] == true,
+                    "an agent was refused its own area: {}",
+                    reply.text()
+                );
+                self.has_claim = true;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! A whole hook process, against the cost of starting the binary at all.
+
+use std::fs;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::calls::Call;
+use super::population::{Population, Shape};
+use super::report::{Measurement, Report, Target};
+use super::store::Store;
+use super::{Bench, Section};
+use crate::hook::{self, Event, ToolUse};
+
+const EVENTS: [&str; 4] = ["start", "after a read", "before an edit", "after an edit"];
+
+pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
+    let population = Population::new(bench.args.loaded.get(), Shape::Mixed);
+    let store = Store::imported(&bench.product, &population)?;
+    time_events(bench, &store, &population, "no server", report)?;
+
+    let mut server = store.serve()?;
+    // A server may put off opening the store until its first call.
+    let (tool, arguments) = Call::Gradient.request(&population, 0);
+    server.call(tool, &arguments)?;
+    time_events(bench, &store, &population, "server running", report)
+}
+
+/// Each sample is one agent's visit to a file, so that the yardstick shares the machine's mood with the hooks.
+fn time_events(
+    bench: &Bench,
+    store: &Store,
+    population: &Population,
+    case: &str,
+    report: &mut Report,
+) -> Result<()> {
+    let visits = bench.sample(usize::MAX, |sample| {
+        let file = store.root().join(population.pick(sample).area);
+        fs::create_dir_all(file.parent().unwrap_or(store.root()))?;
+        fs::write(&file, format!("// Visit {sample}.\n").repeat(400))?;
+        let (session, input) = (format!("{case} {sample}"), json!({"file_path": file}));
+        let tool = |name| ToolUse { name, id: "toolu_1", input: &input };
+        let events = [
+            Event::Start,
+            Event::After(tool("Read")),
+            Event::Before(tool("Edit")),
+            Event::After(tool("Edit")),
+        ];
+
+        let started = Instant::now();
+        hook::run_with_input(&mut store.command(&["--version"]), "")?;
+        let yardstick = started.elapsed();
+        let (mut times, mut was_briefed) = (Vec::new(), false);
+        for event in events {
+            let started = Instant::now();
+            let answer = hook::fire(store.command(&[]), &session, &event)?;
+            times.push(started.elapsed());
+            was_briefed |= !matches!(event, Event::Start) && answer.context.or(answer.refusal).is_some();
+        }
+        hook::fire(store.command(&[]), &session, &Event::End)?;
+        Ok((yardstick, times, was_briefed))
+    })?;
+    // A hook that fails is silent and quick, and must not pass for a fast one.
+    ensure!(visits.iter().any(|visit| visit.2), "no hook gave a briefing on a file that has traces");
+
+    let row = |name: &str, times: Vec<_>| {
+        Measurement::new(Section::Hooks, &format!("{name} ({case})"), population.size, &times)
+    };
+    let yardstick = row("--version", visits.iter().map(|visit| visit.0).collect());
+    for (index, event) in EVENTS.iter().enumerate() {
+        let hook = row(&format!("hook: {event}"), visits.iter().map(|visit| visit.1[index]).collect());
+        let name = format!("{}: times --version", hook.label());
+        report.check(name, hook.p50_ms / yardstick.p50_ms, Target::AtMost(3.0));
+        report.measurements.push(Measurement { file_mb: Some(store.file_mb()), ..hook });
+    }
+    report.measurements.push(yardstick);
+    Ok(())
+}

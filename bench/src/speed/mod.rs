@@ -1,0 +1,163 @@
+//! `speed`: real processes, timed from outside, against the project's targets.
+
+mod awkward;
+mod bulk;
+mod calls;
+mod fleet;
+mod hooks;
+mod ledger;
+mod memory;
+mod population;
+mod replica;
+mod report;
+mod store;
+mod writers;
+
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use serde::Serialize;
+
+use self::report::Report;
+use crate::output::{self, Progress};
+use crate::program::{Program, Servers};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to measure [default: fleet alone with --db, or else all the others]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    sections: Vec<Section>,
+    /// Numbers of traces for `calls`; `bulk` takes the two largest
+    #[arg(
+        long,
+        value_name = "N,...",
+        value_delimiter = ',',
+        default_value = "100,1000,10000,100000,1000000"
+    )]
+    sizes: Vec<NonZeroUsize>,
+    /// The largest size at which the peer is measured
+    #[arg(long, value_name = "N", default_value_t = 100_000)]
+    peer_max: usize,
+    /// The number of traces for `hooks`, `awkward` and `writers`
+    #[arg(long, value_name = "N", default_value = "100000")]
+    loaded: NonZeroUsize,
+    /// The most samples of one measure
+    #[arg(long, value_name = "N", default_value = "500")]
+    samples: NonZeroUsize,
+    /// The time given to one measure; the fleet gets it before the kill and again after
+    #[arg(long, default_value = "10", value_parser = parse_seconds)]
+    seconds: Duration,
+    /// The number of writing processes
+    #[arg(long, value_name = "N", default_value = "32")]
+    writers: NonZeroUsize,
+    /// A scratch PostgreSQL database for `fleet`; the projects made in it are left behind
+    #[arg(long, value_name = "URL")]
+    db: Option<String>,
+    /// The number of traces for `fleet`
+    #[arg(long, value_name = "N", default_value = "1000000")]
+    fleet_traces: NonZeroUsize,
+    /// The number of concurrent agents for `fleet`
+    #[arg(long, value_name = "N", default_value = "200")]
+    fleet_agents: NonZeroUsize,
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    servers: Servers,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Section {
+    /// Each tool at each size, against the peer and against 1,000 traces
+    Calls,
+    /// From start to tool list, and the memory then
+    Startup,
+    /// A whole hook process, with and without a server running
+    Hooks,
+    /// A rare tag or word, all on one file, all equally strong, all faded
+    Awkward,
+    /// Many processes writing to one file
+    Writers,
+    /// Import, export and opening the original's database
+    Bulk,
+    /// Two HTTP replicas on --db, one killed midway
+    Fleet,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.01..=86_400.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("give a number from 0.01 to 86400")
+}
+
+impl Args {
+    fn sizes(&self) -> Vec<usize> {
+        self.sizes.iter().map(|size| size.get()).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    fn sections(&self) -> Vec<Section> {
+        let is_wanted = |section: &Section| match self.sections[..] {
+            [] => (*section == Section::Fleet) == self.db.is_some(),
+            _ => self.sections.contains(section),
+        };
+        Section::value_variants().iter().copied().filter(is_wanted).collect()
+    }
+}
+
+struct Bench<'a> {
+    args: &'a Args,
+    product: Program,
+    peer: Option<Program>,
+}
+
+impl Bench<'_> {
+    /// Repeats until the samples or the time run out, though a slow call still gets three turns.
+    fn repeat<T>(&self, most: usize, once: impl FnMut(usize) -> Result<T>) -> Result<Vec<T>> {
+        let started = Instant::now();
+        let has_time = |&sample: &usize| sample < 3 || started.elapsed() < self.args.seconds;
+        (0..most.min(self.args.samples.get())).take_while(has_time).map(once).collect()
+    }
+
+    /// The same, less the first tenth, in which caches fill and a peer's compiler warms up.
+    fn sample<T>(&self, most: usize, once: impl FnMut(usize) -> Result<T>) -> Result<Vec<T>> {
+        let mut samples = self.repeat(most, once)?;
+        Ok(samples.split_off(samples.len() / 10))
+    }
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let bench = Bench { args, product: args.servers.product()?, peer: args.servers.peer()? };
+    let sections = args.sections();
+    let url = args.db.as_deref().unwrap_or_default();
+    ensure!(
+        !sections.contains(&Section::Fleet) || url.starts_with("postgres"),
+        "the fleet needs a scratch database; pass --db postgres://…"
+    );
+
+    let mut report = Report::default();
+    let progress = Progress::new("measuring", sections.len());
+    for section in sections {
+        let name = output::name_of(&section);
+        progress.describe(&name);
+        match section {
+            Section::Calls => calls::measure(&bench, &mut report),
+            Section::Startup => calls::startup(&bench, &mut report),
+            Section::Hooks => hooks::measure(&bench, &mut report),
+            Section::Awkward => awkward::measure(&bench, &mut report),
+            Section::Writers => writers::measure(&bench, &mut report),
+            Section::Bulk => bulk::measure(&bench, &mut report),
+            Section::Fleet => fleet::measure(&bench, url, &mut report),
+        }
+        .with_context(|| format!("while measuring {name}"))?;
+        progress.advance();
+    }
+    drop(progress);
+
+    if args.json { output::print_json(&report) } else { output::print(&report.to_string()) }?;
+    let has_fault = report.checks.iter().any(|check| check.is_fault && check.met == Some(false));
+    ensure!(!has_fault, "a server failed a call, gave a wrong answer or lost a write; see the checks");
+    Ok(())
+}

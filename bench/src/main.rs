@@ -1,6 +1,7 @@
 //! Benchmarks that drive the `stigmergy-mcp` binary from outside, as its users do.
 
 mod chart;
+mod compare;
 mod git;
 mod hook;
 mod mcp;
@@ -8,6 +9,7 @@ mod output;
 mod program;
 mod replay;
 mod speed;
+mod stats;
 mod summary;
 mod tokens;
 
@@ -23,12 +25,24 @@ enum Command {
     Replay(replay::Args),
     /// Time real server processes on stores of 100 to 1,000,000 traces
     Speed(speed::Args),
+    /// Compare the token cost of one agent, message passing and stigmergy on the same tasks
+    Compare(Box<compare::Args>),
+    /// List the saved runs of `compare`
+    Runs(compare::ListArgs),
+    /// Show a saved run of `compare` again, or export it
+    Show(compare::ShowArgs),
+    /// The median saving, its interval and two tests, for pairs of costs in a CSV file
+    Stats(stats::Args),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Replay(args) => replay::run(&args),
         Command::Speed(args) => speed::run(&args),
+        Command::Compare(args) => compare::run(&args),
+        Command::Runs(args) => compare::list(&args),
+        Command::Show(args) => compare::show(&args),
+        Command::Stats(args) => stats::run(&args),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -15,6 +15,8 @@ use crate::output::excerpt;
 const PATIENCE: Duration = Duration::from_secs(300);
 
 pub struct Client {
+    /// What the server wants a model to be told.
+    pub instructions: Option<String>,
     process: Arc<Mutex<Process>>,
     stdin: ChildStdin,
     stdout: BufReader<ChildStdout>,
@@ -55,12 +57,21 @@ impl Client {
         let process = Arc::new(Mutex::new(Process { child, waiting_since: None }));
         end_if_stuck(&process);
         let now = Instant::now();
-        Ok(Self { process, stdin, stdout, stderr, last_id: 0, last_sent_at: now, last_read_at: now })
+        Ok(Self {
+            instructions: None,
+            process,
+            stdin,
+            stdout,
+            stderr,
+            last_id: 0,
+            last_sent_at: now,
+            last_read_at: now,
+        })
     }
 
     pub fn greet(&mut self) -> Result<()> {
         let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client_info()});
-        self.request("initialize", hello)?;
+        self.instructions = self.request("initialize", hello)?["instructions"].as_str().map(str::to_owned);
         self.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))
     }
 
@@ -79,6 +90,15 @@ impl Client {
         Reply::from_result(&result).succeeded(tool)
     }
 
+    /// Passes on a model's call under its id, as Claude Code does. A refusal is the model's to read.
+    pub fn call_for_model(&mut self, tool: &str, arguments: &Value, id: &str) -> Result<Reply> {
+        let params = json!({"name": tool, "arguments": arguments, "_meta": {"claudecode/toolUseId": id}});
+        Ok(match result_of(self.exchange("tools/call", params)?) {
+            Ok(result) => Reply::from_result(&result),
+            Err(refusal) => Reply { blocks: vec![refusal.to_string()], is_error: true },
+        })
+    }
+
     /// A call, and the time from sending it until the last byte of its answer. Our own parsing is left out.
     pub fn time(&mut self, tool: &str, arguments: &Value) -> Result<(Duration, Reply)> {
         let reply = self.call(tool, arguments)?;
@@ -86,6 +106,10 @@ impl Client {
     }
 
     fn request(&mut self, method: &str, params: Value) -> Result<Value> {
+        result_of(self.exchange(method, params)?)
+    }
+
+    fn exchange(&mut self, method: &str, params: Value) -> Result<Value> {
         self.last_id += 1;
         lock(&self.process).waiting_since = Some(Instant::now());
         let response = self
@@ -93,7 +117,7 @@ impl Client {
             .and_then(|()| self.receive());
         let waited = lock(&self.process).waiting_since.take().map(|since| since.elapsed());
         match response {
-            Ok(response) => result_of(response),
+            Ok(response) => Ok(response),
             Err(_) if waited > Some(PATIENCE) => bail!("no answer to {method} within {PATIENCE:?}"),
             Err(error) => Err(anyhow!("no answer to {method}: {error}{}", self.last_words())),
         }

@@ -1,0 +1,6 @@
+//! Runs the benchmark's binary against the real server. Use `cargo test --workspace`, which builds both.
+
+mod fake_api;
+mod providers;
+mod runs;
+mod support;

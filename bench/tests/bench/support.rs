@@ -1,0 +1,60 @@
+use std::path::Path;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A scratch folder that is also the benchmark's home, so that its cache and saved runs stay inside.
+pub struct Sandbox {
+    folder: TempDir,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self { folder: tempfile::tempdir().unwrap() }
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
+    pub fn command(&self, program: &str, line: &str) -> Command {
+        let mut command = Command::new(program);
+        command.args(shlex::split(line).unwrap()).current_dir(self.path()).env_clear();
+        command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.path());
+        command
+    }
+
+    pub fn bench(&self, line: &str) -> Command {
+        self.command(env!("CARGO_BIN_EXE_stigmergy-bench"), line)
+    }
+
+    pub fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&stdout(self.bench(line).arg("--json"))).unwrap()
+    }
+}
+
+/// What a command that must succeed printed.
+pub fn stdout(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    assert!(status.success(), "{status}: {}", String::from_utf8_lossy(&stderr));
+    String::from_utf8(stdout).unwrap()
+}
+
+/// What a command that must fail complained of.
+pub fn failure(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(1), "{stderr}");
+    stderr
+}
+
+pub fn category_sum(usage: &Value) -> u64 {
+    let categories = usage["categories"].as_object().unwrap();
+    assert_eq!(categories.len(), 5);
+    categories.values().map(|tokens| tokens.as_u64().unwrap()).sum()
+}

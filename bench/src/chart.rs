@@ -5,10 +5,10 @@ use crate::output::grouped;
 /// Okabe and Ito's palette, which colour-blind readers can tell apart.
 pub const PALETTE: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"];
 
-pub const WIDTH: f64 = 560.0;
-pub const HEIGHT: f64 = 380.0;
-const LEFT: f64 = 72.0;
-const RIGHT: f64 = WIDTH - 24.0;
+const WIDTH: f64 = 560.0;
+const HEIGHT: f64 = 380.0;
+const LEFT: f64 = 84.0;
+const RIGHT: f64 = WIDTH - 40.0;
 const TOP: f64 = 36.0;
 const BOTTOM: f64 = HEIGHT - 96.0;
 
@@ -76,7 +76,7 @@ impl Axis {
 
 impl LineChart {
     /// The chart's shapes, within `WIDTH` by `HEIGHT`.
-    pub fn draw(&self) -> String {
+    fn draw(&self) -> String {
         let points = || self.series.iter().flat_map(|series| &series.points);
         let x_axis = Axis::new(Scale::Logarithmic, points().map(|point| point.0), (LEFT, RIGHT));
         let y_axis = Axis::new(self.y_scale, points().map(|point| point.1), (BOTTOM, TOP));
@@ -91,11 +91,12 @@ impl LineChart {
             svg += &text(LEFT - 6.0, y + 4.0, "end", &label);
         }
         svg += &text((LEFT + RIGHT) / 2.0, BOTTOM + 34.0, "middle", self.x_label);
-        let y_label = text(-(TOP + BOTTOM) / 2.0, 11.0, "middle", self.y_label);
+        let y_label = text(-(TOP + BOTTOM) / 2.0, LEFT - 44.0, "middle", self.y_label);
         svg += &format!(r#"<g transform="rotate(-90)">{y_label}</g>"#);
+        // Where points coincide, the first series is the one to show.
+        svg.extend(self.series.iter().rev().map(|series| series.draw(&x_axis, &y_axis)));
         for (index, series) in self.series.iter().enumerate() {
-            svg += &series.draw(&x_axis, &y_axis);
-            let (x, y) = (LEFT + (index % 4) as f64 * 116.0, BOTTOM + 56.0 + (index / 4) as f64 * 20.0);
+            let (x, y) = (LEFT + (index % 4) as f64 * 112.0, BOTTOM + 56.0 + (index / 4) as f64 * 20.0);
             svg += &format!(r#"<circle cx="{}" cy="{y}" r="5" fill="{}"/>"#, x + 5.0, series.colour);
             svg += &text(x + 16.0, y + 4.0, "start", &series.name);
         }

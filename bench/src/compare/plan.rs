@@ -12,6 +12,7 @@ use super::task::Kind;
 
 #[derive(Clone, clap::Args, Serialize, Deserialize)]
 pub struct Plan {
+    /// The shapes of teamwork to try
     #[arg(
         long,
         value_name = "NAME,...",
@@ -23,6 +24,7 @@ pub struct Plan {
     #[arg(long, value_name = "N,...", value_delimiter = ',', default_value = "2,3,5,10")]
     #[arg(value_parser = value_parser!(u8).range(1..=100))]
     pub agents: Vec<u8>,
+    /// The ways of sharing to compare; --peer adds one
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     #[arg(default_value = "single,transcript,summaries,no-sharing,tools,hooks")]
     pub arms: Vec<Arm>,
@@ -36,6 +38,7 @@ pub struct Plan {
     #[arg(long, value_name = "TOKENS", default_value_t = 4096, value_parser = value_parser!(u32).range(1..))]
     pub max_output_tokens: u32,
 
+    /// Who plays the agents
     #[arg(long, default_value = "mock", help_heading = "Provider")]
     pub provider: ProviderName,
     /// The model's name, for a provider other than the mock

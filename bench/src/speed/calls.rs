@@ -135,6 +135,7 @@ fn time_calls(
     let mut rows = Vec::new();
     for call in Call::ALL.into_iter().filter(|call| server == Server::Stigmergy || call.is_in_the_original())
     {
+        bench.progress.describe(&format!("{} at {}", call.name(), grouped(population.size as f64)));
         // A small store must stay near its stated size.
         let most = if call == Call::Deposit { population.size.div_ceil(2) } else { usize::MAX };
         let times = bench.sample(most, |sample| {

@@ -111,6 +111,7 @@ struct Bench<'a> {
     args: &'a Args,
     product: Program,
     peer: Option<Program>,
+    progress: Progress,
 }
 
 impl Bench<'_> {
@@ -129,7 +130,7 @@ impl Bench<'_> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let bench = Bench { args, product: args.servers.product()?, peer: args.servers.peer()? };
+    let (product, peer) = (args.servers.product()?, args.servers.peer()?);
     let sections = args.sections();
     let url = args.db.as_deref().unwrap_or_default();
     ensure!(
@@ -138,10 +139,10 @@ pub fn run(args: &Args) -> Result<()> {
     );
 
     let mut report = Report::default();
-    let progress = Progress::new("measuring", sections.len());
+    let bench = Bench { args, product, peer, progress: Progress::new("measuring", sections.len()) };
     for section in sections {
         let name = output::name_of(&section);
-        progress.describe(&name);
+        bench.progress.describe(&name);
         match section {
             Section::Calls => calls::measure(&bench, &mut report),
             Section::Startup => calls::startup(&bench, &mut report),
@@ -152,9 +153,9 @@ pub fn run(args: &Args) -> Result<()> {
             Section::Fleet => fleet::measure(&bench, url, &mut report),
         }
         .with_context(|| format!("while measuring {name}"))?;
-        progress.advance();
+        bench.progress.advance();
     }
-    drop(progress);
+    drop(bench);
 
     if args.json { output::print_json(&report) } else { output::print(&report.to_string()) }?;
     let has_fault = report.checks.iter().any(|check| check.is_fault && check.met == Some(false));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, io, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use jiff::Timestamp;
@@ -142,7 +142,11 @@ impl Endpoint {
 
     fn unreachable(&self, error: ureq::Error) -> Failure {
         use ureq::Error::{ConnectionFailed, HostNotFound, Io, Timeout};
-        let is_passing = matches!(error, Io(_) | Timeout(_) | HostNotFound | ConnectionFailed);
+        let is_passing = match &error {
+            // This is how a bad certificate arrives.
+            Io(error) => error.kind() != io::ErrorKind::InvalidData,
+            error => matches!(error, Timeout(_) | HostNotFound | ConnectionFailed),
+        };
         let error = anyhow!("could not reach {}: {error}", self.url);
         if is_passing { Failure::Passing(error, None) } else { Failure::Lasting(error) }
     }

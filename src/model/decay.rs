@@ -1,0 +1,79 @@
+//! How a trace fades, and the stored numbers that let an index find the strongest.
+//!
+//! Traces fade at different rates, so no one index holds their order. Each is put in a class by
+//! rounding its decay time up. Within a class, `rank` does not change with time and gives an upper
+//! bound on present strength, so a search can stop once the bound is below what it has found.
+
+use super::time::{HOUR, Millis};
+
+/// Below this strength a trace is hidden from gradients and may be pruned.
+pub(crate) const FADED: f64 = 0.01;
+
+/// Classes are `2^n` and `1.5 * 2^n` hours, from 2^-10 up. The last one does not fade at all.
+pub(crate) const CLASSES: i64 = 82;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Decay {
+    pub(crate) intensity: f64,
+    pub(crate) hours: f64,
+    /// When it was deposited or last reinforced.
+    pub(crate) since: Millis,
+}
+
+impl Decay {
+    pub(crate) fn strength(self, now: Millis) -> f64 {
+        self.intensity * (-in_hours(now.saturating_sub(self.since).max(0)) / self.hours).exp()
+    }
+
+    /// The last instant at which it has not faded.
+    pub(crate) fn fades_at(self) -> Millis {
+        if self.intensity < FADED {
+            return Millis::MIN;
+        }
+        self.since.saturating_add(((self.intensity / FADED).ln() * self.hours * HOUR as f64) as Millis)
+    }
+
+    pub(crate) fn class(self) -> Class {
+        Class((0..CLASSES - 1).find(|class| Class(*class).hours() >= self.hours).unwrap_or(CLASSES - 1))
+    }
+
+    pub(crate) fn rank(self) -> f64 {
+        self.class().elapsed(self.since) + self.intensity.max(f64::MIN_POSITIVE).ln()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Class(pub(crate) i64);
+
+impl Class {
+    fn hours(self) -> f64 {
+        if self.0 >= CLASSES - 1 {
+            return f64::INFINITY;
+        }
+        ((2 + self.0 % 2) << (self.0 / 2)) as f64 / 2048.0
+    }
+
+    fn elapsed(self, time: Millis) -> f64 {
+        in_hours(time) / self.hours()
+    }
+
+    /// A trace of this class whose rank is lower than this is weaker than `strength`.
+    pub(crate) fn lowest_rank(self, strength: f64, now: Millis) -> f64 {
+        // Near the smallest floats, rounding is too coarse for the bound to hold.
+        if strength < 1e-300 {
+            return f64::MIN;
+        }
+        let elapsed = self.elapsed(now);
+        let rounding = 1e-9 + elapsed.abs() * 1e-14;
+        elapsed + strength.ln() - rounding
+    }
+
+    /// The logarithm of the most that a trace of this rank can have left.
+    pub(crate) fn bound(self, rank: f64, now: Millis) -> f64 {
+        rank - self.elapsed(now)
+    }
+}
+
+fn in_hours(span: Millis) -> f64 {
+    span as f64 / HOUR as f64
+}

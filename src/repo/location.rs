@@ -1,0 +1,143 @@
+//! Decides where the store is.
+
+use std::path::{Path, PathBuf};
+
+use super::{
+    Workspace,
+    git::{Git, canonical},
+    settings::Settings,
+    vetting,
+};
+use crate::model::error::{Error, Result};
+
+pub(crate) const DEFAULT_FILE: &str = "stigmergy.db";
+
+/// What SQLite may put after a database's name.
+pub(crate) const FILE_SUFFIXES: [&str; 4] = ["", "-wal", "-shm", "-journal"];
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Location {
+    Memory,
+    File(PathBuf),
+    /// The URL may hold a password: never print it.
+    Postgres(String),
+}
+
+impl Location {
+    pub(crate) fn parse(value: &Path) -> Self {
+        match value.to_str() {
+            Some(":memory:") => Self::Memory,
+            Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
+                Self::Postgres(url.into())
+            }
+            _ => Self::File(value.to_owned()),
+        }
+    }
+}
+
+/// Everything that bears on where the store is.
+#[derive(Clone)]
+pub(crate) struct Locator {
+    pub(crate) workspace: Workspace,
+    /// From `--db` or `STIGMERGY_DB_PATH`.
+    pub(crate) given: Option<PathBuf>,
+    pub(crate) home: Option<PathBuf>,
+}
+
+impl Locator {
+    /// The first that applies: the given value, the repository's setting, the default file.
+    pub(crate) fn locate(&self) -> Result<Location> {
+        let value = match (&self.given, self.workspace.git()) {
+            (Some(given), _) => given.clone(),
+            (None, Some(git)) => match Settings::read(git)? {
+                Some(settings) => settings.db.map_or_else(|| git.own_dir().join(DEFAULT_FILE), PathBuf::from),
+                None => DEFAULT_FILE.into(),
+            },
+            (None, None) => DEFAULT_FILE.into(),
+        };
+        Ok(match Location::parse(&value) {
+            Location::File(path) => Location::File(self.absolute(&path)?),
+            other => other,
+        })
+    }
+
+    /// Locates the store for a caller that may create it, and keeps its file out of `git status`.
+    pub(crate) fn prepare(&self) -> Result<Location> {
+        let location = self.locate()?;
+        if let (Location::File(path), Some(git)) = (&location, self.workspace.git()) {
+            vetting::check(git, path, vetting::Recheck::WhenIndexChanges)?;
+            // A sandbox may make `.git` read-only. The store works all the same.
+            let _ = git.exclude(&exclude_patterns(git, path));
+        }
+        Ok(location)
+    }
+
+    /// Locates the store for a hook, which never creates one.
+    pub(crate) fn existing(&self) -> Result<Option<Location>> {
+        let location = self.locate()?;
+        let usable = match &location {
+            Location::Memory => false,
+            Location::File(path) => {
+                let vetted = |git| vetting::check(git, path, vetting::Recheck::WhenFileChanges).is_ok();
+                path.exists() && self.workspace.git().is_none_or(vetted)
+            }
+            Location::Postgres(_) => true,
+        };
+        Ok(usable.then_some(location))
+    }
+
+    /// Databases that are not in use although they have the default name. The original left one
+    /// wherever it was started.
+    pub(crate) fn strays(&self, in_use: &Location) -> Vec<PathBuf> {
+        let mut folders = self.workspace.git().map(Git::worktrees).unwrap_or_default();
+        folders.extend(self.workspace.directory().map(Path::to_owned).filter(|here| !folders.contains(here)));
+        let in_use = if let Location::File(path) = in_use { canonical(path).ok() } else { None };
+        let files = folders.into_iter().map(|folder| folder.join(DEFAULT_FILE));
+        files.filter(|file| file.is_file() && canonical(file).ok() != in_use).collect()
+    }
+
+    fn absolute(&self, path: &Path) -> Result<PathBuf> {
+        let (start, rest) = match path.strip_prefix("~") {
+            Ok(rest) => {
+                let no_home = || {
+                    Error::invalid("the store's path starts with ~, but HOME is not set: give the full path")
+                };
+                (self.home.clone().ok_or_else(no_home)?, rest)
+            }
+            Err(_) if path.is_absolute() => return Ok(path.to_owned()),
+            Err(_) => {
+                let directory = || self.workspace.directory().unwrap_or(Path::new("")).to_owned();
+                (self.workspace.git().map_or_else(directory, Git::main_root), path)
+            }
+        };
+        Ok(start.join(rest).components().collect())
+    }
+}
+
+/// `path` with one of `FILE_SUFFIXES`.
+pub(crate) fn companion(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+fn exclude_patterns(git: &Git, path: &Path) -> Vec<String> {
+    let real = || Some(canonical(path.parent()?).ok()?.join(path.file_name()?));
+    let path = real().unwrap_or_else(|| path.to_owned());
+    if path.starts_with(&git.common_dir) {
+        return Vec::new();
+    }
+    let roots = git.worktrees();
+    let from_roots = roots.iter().filter_map(|root| path.strip_prefix(root).ok());
+    let Some(relative) = from_roots.min_by_key(|relative| relative.as_os_str().len()) else {
+        return Vec::new();
+    };
+    let mut pattern = String::new();
+    for segment in relative {
+        pattern.push('/');
+        for character in segment.to_string_lossy().chars() {
+            pattern.extend("\\*?[ ".contains(character).then_some('\\').into_iter().chain([character]));
+        }
+    }
+    FILE_SUFFIXES.iter().map(|suffix| format!("{pattern}{suffix}")).collect()
+}

@@ -1,0 +1,59 @@
+//! The repository's own setting. It lives in git's common directory because some clients strip the
+//! environment, and only its owner may read it because a URL can hold a password.
+
+use std::{
+    fs,
+    io::{ErrorKind, Write},
+    path::PathBuf,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::git::Git;
+use crate::model::{
+    error::{Error, Result},
+    json,
+};
+
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Settings {
+    /// As `--db` takes it. Without it, the store is the file beside this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) db: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) project: Option<String>,
+}
+
+impl Settings {
+    pub(crate) fn path(git: &Git) -> PathBuf {
+        git.own_dir().join("settings.json")
+    }
+
+    pub(crate) fn read(git: &Git) -> Result<Option<Self>> {
+        let path = Self::path(git);
+        let text = match fs::read_to_string(&path) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
+            other => other.map_err(|cause| Error::file("read", &path, cause))?,
+        };
+        // Serde's own message may quote the text, and with it a password.
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).map(Some).map_err(|cause| {
+            let (path, line) = (path.display(), cause.line());
+            Error::refused(format!(
+                "{path} is not valid at line {line}: mend it, or delete it and run `stigmergy-mcp init`"
+            ))
+        })
+    }
+
+    pub(crate) fn write(&self, git: &Git) -> Result<()> {
+        let path = Self::path(git);
+        let write = || {
+            fs::create_dir_all(git.own_dir())?;
+            // A temporary file is readable by its owner only.
+            let mut file = tempfile::NamedTempFile::new_in(git.own_dir())?;
+            writeln!(file, "{}", json::to_text(self))?;
+            file.persist(&path)?;
+            Ok(())
+        };
+        write().map_err(|cause| Error::file("write", &path, cause))
+    }
+}

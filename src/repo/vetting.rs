@@ -1,0 +1,85 @@
+//! Refuses a default store that came with a clone, since its notes would reach every agent.
+//!
+//! Asking git costs a process, so the answer is remembered with a stamp of the files it depends on.
+
+use std::{
+    fs,
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use super::{
+    git::Git,
+    location::{DEFAULT_FILE, FILE_SUFFIXES, companion},
+};
+use crate::model::error::{Error, Result};
+
+#[derive(PartialEq)]
+pub(super) enum Recheck {
+    WhenFileChanges,
+    WhenIndexChanges,
+}
+
+pub(super) fn check(git: &Git, path: &Path, recheck: Recheck) -> Result<()> {
+    if !path.ends_with(DEFAULT_FILE) || path.starts_with(&git.common_dir) {
+        return Ok(());
+    }
+    let root = git.main_root();
+    if path != root.join(DEFAULT_FILE) {
+        return Ok(());
+    }
+    if let Some(link) =
+        FILE_SUFFIXES.iter().map(|suffix| companion(path, suffix)).find(|file| file.is_symlink())
+    {
+        return Err(Error::refused(format!(
+            "{} is a symbolic link, so it is not used: remove it, or name the real file with --db",
+            link.display()
+        )));
+    }
+    if is_tracked(git, &root, path, recheck) {
+        return Err(Error::refused(format!(
+            "{} is tracked by git, so its notes came with the repository and are not used: \
+             run `git rm --cached {DEFAULT_FILE}*` if you trust them, or name another store with --db",
+            path.display()
+        )));
+    }
+    Ok(())
+}
+
+fn is_tracked(git: &Git, root: &Path, path: &Path, recheck: Recheck) -> bool {
+    let memo = git.own_dir().join("vetted");
+    let index = git.common_dir.join("index");
+    let file_stamp = format!("{:?}", fs::metadata(path).and_then(|file| file.created()).ok());
+    let index_stamp =
+        format!("{:?}", fs::metadata(&index).ok().map(|index| (index.len(), index.modified().ok())));
+    if let [verdict, file, index] =
+        fs::read_to_string(&memo).unwrap_or_default().lines().collect::<Vec<_>>()[..]
+    {
+        let same_file = recheck == Recheck::WhenFileChanges && file == file_stamp && file != "None";
+        if index == index_stamp || (same_file && verdict == "untracked") {
+            return verdict == "tracked";
+        }
+    }
+    let in_index =
+        || memchr::memmem::find(&fs::read(&index).unwrap_or_default(), DEFAULT_FILE.as_bytes()).is_some();
+    let tracked = index.exists() && ask_git(root).unwrap_or_else(in_index);
+    let verdict = if tracked { "tracked" } else { "untracked" };
+    // If this cannot be written, git is asked again next time.
+    let _ = fs::create_dir_all(git.own_dir())
+        .and_then(|()| fs::write(memo, format!("{verdict}\n{file_stamp}\n{index_stamp}\n")));
+    tracked
+}
+
+fn ask_git(root: &Path) -> Option<bool> {
+    let listing = Command::new("git")
+        .args(["-c", "core.fsmonitor=false", "ls-files", "--"])
+        .args(FILE_SUFFIXES.map(|suffix| format!(":(icase){DEFAULT_FILE}{suffix}")))
+        .current_dir(root)
+        .env_remove("GIT_DIR")
+        .env_remove("GIT_INDEX_FILE")
+        .env_remove("GIT_WORK_TREE")
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
+    listing.status.success().then_some(!listing.stdout.is_empty())
+}

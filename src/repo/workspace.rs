@@ -1,0 +1,177 @@
+//! Where a caller stands, and what a path means from there.
+
+use std::path::{Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
+
+use super::git::{Git, canonical};
+use crate::model::{
+    area::{self, Area},
+    error::{Error, Result},
+    limits,
+};
+
+/// Where a relative path starts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Anchor {
+    /// For tools: at the root, unless it exists only below the caller's directory.
+    Root,
+    /// For the command line and hooks: at the caller's directory.
+    Directory,
+}
+
+/// The caller's directory and the project around it. The default has no disk at all.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Workspace(Option<Disk>);
+
+#[derive(Debug, Clone)]
+struct Disk {
+    directory: PathBuf,
+    /// The worktree's root, or outside git the directory itself.
+    root: PathBuf,
+    git: Option<Git>,
+    anchor: Anchor,
+}
+
+impl Workspace {
+    pub(crate) fn at(directory: &Path, anchor: Anchor) -> Result<Self> {
+        let directory = canonical(directory).map_err(|cause| Error::file("enter", directory, cause))?;
+        let git = Git::discover(&directory);
+        let root = git.as_ref().map_or(&directory, |git| &git.root).clone();
+        Ok(Self(Some(Disk { directory, root, git, anchor })))
+    }
+
+    /// The same project from another directory, if that belongs to it.
+    pub(crate) fn moved_to(&self, directory: &Path) -> Option<Self> {
+        let here = self.0.as_ref()?;
+        let there = Self::at(directory, here.anchor).ok()?.0?;
+        let common_dir = |disk: &Disk| disk.git.as_ref().map(|git| git.common_dir.clone());
+        if here.git.is_some() && common_dir(here) == common_dir(&there) {
+            return Some(Self(Some(there)));
+        }
+        there
+            .directory
+            .starts_with(&here.root)
+            .then(|| Self(Some(Disk { directory: there.directory, ..here.clone() })))
+    }
+
+    pub(crate) fn root(&self) -> Option<&Path> {
+        Some(&self.0.as_ref()?.root)
+    }
+
+    pub(crate) fn directory(&self) -> Option<&Path> {
+        Some(&self.0.as_ref()?.directory)
+    }
+
+    pub(crate) fn git(&self) -> Option<&Git> {
+        self.0.as_ref()?.git.as_ref()
+    }
+
+    /// The branch that is checked out here, or empty.
+    pub(crate) fn branch(&self) -> String {
+        self.git().and_then(Git::branch).unwrap_or_default()
+    }
+
+    /// Checks and cleans an area that a caller gave.
+    pub(crate) fn area(&self, text: &str) -> Result<Area> {
+        limits::check_required_text("area", text.trim(), limits::AREA_BYTES)?;
+        let area = self.clean(text, Disk::resolve);
+        // A `file://` URI can spell NUL as `%00`, and the caller's directory adds to the length.
+        limits::check_text("area", area.shown(), limits::AREA_BYTES)?;
+        Ok(area)
+    }
+
+    /// The same for several, without repeats.
+    pub(crate) fn areas(&self, texts: &[String]) -> Result<Vec<Area>> {
+        limits::check_count("areas (area and also)", texts.len(), limits::AREAS_PER_CALL)?;
+        let mut areas: Vec<Area> = Vec::new();
+        for text in texts {
+            let area = self.area(text)?;
+            if areas.iter().all(|earlier| earlier.key() != area.key()) {
+                areas.push(area);
+            }
+        }
+        Ok(areas)
+    }
+
+    /// Cleans an area from an import or an older database, where relative paths start at the root.
+    pub(crate) fn stored_area(&self, text: &str) -> Area {
+        self.clean(text, |disk, path| area::is_absolute(path).then(|| disk.resolve_absolute(path)).flatten())
+    }
+
+    fn clean(&self, text: &str, resolve: impl Fn(&Disk, &str) -> Option<String>) -> Area {
+        let text = text.trim();
+        let decoded = file_uri_path(text);
+        let text = decoded.as_deref().unwrap_or(text);
+        let Some(disk) = self.0.as_ref().filter(|_| area::is_path(text) && !area::means_whole_project(text))
+        else {
+            return Area::clean(text);
+        };
+        let (path, place) = area::split_place(text);
+        let path = path.replace('\\', "/");
+        match resolve(disk, &path) {
+            Some(resolved) if path.ends_with('/') => Area::clean(&format!("{resolved}/{place}")),
+            Some(resolved) => Area::clean(&format!("{resolved}{place}")),
+            None => Area::clean(text),
+        }
+    }
+}
+
+impl Disk {
+    /// The path from the root, unless it is to stay as it was written.
+    fn resolve(&self, path: &str) -> Option<String> {
+        if area::is_absolute(path) {
+            return self.resolve_absolute(path);
+        }
+        let exists_below = |start: &Path| start.join(Area::clean(path).path()).exists();
+        let from_directory = self.directory != self.root
+            && (self.anchor == Anchor::Directory
+                || (!exists_below(&self.root) && exists_below(&self.directory)));
+        let start = if from_directory { &self.directory } else { &self.root };
+        self.within_project(&format!("{}/{path}", slashed(start)))
+            .or_else(|| Some(format!("./{}/{path}", slashed(start.strip_prefix(&self.root).ok()?))))
+    }
+
+    fn resolve_absolute(&self, path: &str) -> Option<String> {
+        self.within_project(path).or_else(|| {
+            let cleaned = Area::clean(path);
+            let from_root = cleaned.path().trim_start_matches('/');
+            (!Path::new(cleaned.path()).exists() && self.root.join(from_root).exists())
+                .then(|| format!(".{path}"))
+        })
+    }
+
+    /// An absolute path, from the root of whichever of our worktrees holds it.
+    fn within_project(&self, absolute: &str) -> Option<String> {
+        let normal = area::normalise(absolute);
+        let path = Some(Path::new(&normal)).filter(|path| path.is_absolute())?;
+        self.strip_worktree(path).or_else(|| {
+            let (existing, real) =
+                path.ancestors().find_map(|folder| Some((folder, canonical(folder).ok()?)))?;
+            self.strip_worktree(&real.join(path.strip_prefix(existing).ok()?))
+        })
+    }
+
+    /// The nearest root counts, because a worktree may lie inside another.
+    fn strip_worktree(&self, path: &Path) -> Option<String> {
+        let is_ours = |folder: &Path| {
+            let same_repository =
+                |ours: &Git| Git::rooted_at(folder).is_some_and(|git| git.common_dir == ours.common_dir);
+            folder == self.root || self.git.as_ref().is_some_and(same_repository)
+        };
+        let rest = path.strip_prefix(path.ancestors().find(|folder| is_ours(folder))?).ok()?;
+        Some(if rest.as_os_str().is_empty() { ".".to_owned() } else { format!("./{}", slashed(rest)) })
+    }
+}
+
+fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
+}
+
+fn file_uri_path(text: &str) -> Option<String> {
+    let rest = text.get(7..).filter(|_| text[..7].eq_ignore_ascii_case("file://"))?;
+    let path = percent_decode_str(rest.strip_prefix("localhost").unwrap_or(rest)).decode_utf8_lossy();
+    // `file:///C:/x` is `C:/x`.
+    let drive = path.strip_prefix('/').filter(|rest| !rest.starts_with('/') && area::is_absolute(rest));
+    Some(drive.unwrap_or(&path).to_owned())
+}

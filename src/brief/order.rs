@@ -1,0 +1,73 @@
+//! The order in which marks get a place in a briefing.
+
+use std::{cmp::Reverse, collections::HashMap};
+
+use super::{Bearing, Entry, Mark};
+
+/// Earlier tiers get their place first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Tier {
+    Urgent,
+    UrgentInside,
+    /// The newest note of each area asked about.
+    Newest,
+    /// Placed early so that no pile of info pushes it out, but listed last like any neighbour.
+    UrgentNear,
+    On,
+    Enclosing,
+    Inside,
+    Near,
+}
+
+pub(super) fn by_priority(entries: &[Entry]) -> Vec<(Tier, &Entry)> {
+    let mut ranked: Vec<&Entry> = entries.iter().collect();
+    ranked.sort_by(|a, b| weight(&b.mark).total_cmp(&weight(&a.mark)).then(b.mark.seq().cmp(&a.mark.seq())));
+
+    let mut newest = HashMap::new();
+    for entry in ranked.iter().filter(|entry| entry.bearing == Bearing::On && !entry.mark.is_urgent()) {
+        if let Mark::Trace(trace) = &entry.mark {
+            let latest = newest.entry(entry.area().key()).or_insert((trace.decay.since, trace.seq));
+            *latest = (trace.decay.since, trace.seq).max(*latest);
+        }
+    }
+
+    // Within a tier the areas, and the sorts of mark, take turns.
+    let mut turns = HashMap::new();
+    let mut placed: Vec<_> = ranked
+        .into_iter()
+        .map(|entry| {
+            let key = entry.area().key();
+            let is_newest = newest.get(key).is_some_and(|(_, seq)| *seq == entry.mark.seq());
+            let tier = tier(entry, is_newest);
+            let queue = if entry.bearing <= Bearing::Enclosing { key } else { "" };
+            let turn = turns.entry((tier, queue, std::mem::discriminant(&entry.mark))).or_insert(0);
+            *turn += 1;
+            let nearness = Reverse(if tier == Tier::Enclosing { key.len() } else { 0 });
+            ((tier, *turn, nearness), entry)
+        })
+        .collect();
+    placed.sort_by_key(|(place, _)| *place);
+    placed.into_iter().map(|((tier, ..), entry)| (tier, entry)).collect()
+}
+
+fn tier(entry: &Entry, is_newest: bool) -> Tier {
+    match (entry.bearing, entry.mark.is_urgent()) {
+        (Bearing::On | Bearing::Enclosing, true) => Tier::Urgent,
+        (Bearing::Inside, true) => Tier::UrgentInside,
+        (Bearing::Near, true) => Tier::UrgentNear,
+        (Bearing::On, false) if is_newest => Tier::Newest,
+        (Bearing::On, false) => Tier::On,
+        (Bearing::Enclosing, false) => Tier::Enclosing,
+        (Bearing::Inside, false) => Tier::Inside,
+        (Bearing::Near, false) => Tier::Near,
+    }
+}
+
+/// Claims, then traces by strength, then footprints.
+fn weight(mark: &Mark) -> f64 {
+    match mark {
+        Mark::Claim(_) => 2.0,
+        Mark::Trace(trace) => trace.strength,
+        Mark::Footprint(_) => -1.0,
+    }
+}

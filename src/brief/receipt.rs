@@ -1,0 +1,53 @@
+//! Short confirmations, for `serve --replies brief` and the command line.
+
+use super::wording::{path, word};
+use crate::model::{
+    claim::{ClaimOutcome, HeldArea, Released},
+    text::excerpt,
+    time::{self, Millis},
+    trace::Trace,
+};
+
+/// How many areas or claims one confirmation names.
+const MOST_NAMED: usize = 5;
+
+pub(crate) fn deposited(trace: &Trace) -> String {
+    format!("Left {} {} on {}", trace.trace_type, word(trace.short_id()), path(&trace.area))
+}
+
+pub(crate) fn reinforced(trace: &Trace) -> String {
+    format!("{} on {} is now {:.2}", word(trace.short_id()), path(&trace.area), trace.strength)
+}
+
+pub(crate) fn claimed(outcome: &ClaimOutcome) -> String {
+    let now = outcome.decided_at;
+    if outcome.granted() {
+        let areas = list(outcome.areas.iter().map(path), ", ");
+        return format!("Granted: {areas} ({})", time::left(outcome.expires_at - now));
+    }
+    format!("Not granted: {}", list(outcome.held_by.iter().map(|held| holding(held, now)), "; "))
+}
+
+pub(crate) fn released(outcome: &Released) -> String {
+    if outcome.released.is_empty() {
+        return "You held nothing to release there.".to_owned();
+    }
+    format!("Released {}", list(outcome.released.iter().map(|area| excerpt(area, 160)), ", "))
+}
+
+pub(crate) fn holding(held: &HeldArea, now: Millis) -> String {
+    let action =
+        if held.action.is_empty() { String::new() } else { format!(" for {:?}", excerpt(&held.action, 120)) };
+    format!(
+        "{} is held by {}{action} ({})",
+        path(&held.area),
+        word(&held.agent_id),
+        time::left(held.expires_at - now)
+    )
+}
+
+fn list(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
+    let unnamed = items.len().saturating_sub(MOST_NAMED);
+    let named = items.take(MOST_NAMED).collect::<Vec<_>>().join(separator);
+    if unnamed > 0 { format!("{named} and {unnamed} more") } else { named }
+}

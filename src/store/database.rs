@@ -1,0 +1,87 @@
+//! What a database must do: run statements inside a transaction. It holds no rule.
+//!
+//! Statements are written once, in `rows`, for both databases. Parameters are `?1`, `?2` and so on.
+//! The parts that only a database with many projects needs are written as comments, in which `?0`
+//! is the project: `WHERE /*project = ?0 AND*/ key = ?1`. SQLite skips them; PostgreSQL unwraps them.
+//! No column is ever NULL.
+
+use std::borrow::Cow;
+
+use crate::model::{error::Result, time::Millis};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    /// Sees one snapshot.
+    Read,
+    /// Excludes the project's other writers until it ends.
+    Write,
+    /// The same, for work that may be large and slow.
+    Bulk,
+}
+
+pub(crate) trait Database: Send + Sync {
+    /// Calls `work` once. Commits if it succeeds, and otherwise rolls back.
+    fn transact(&self, access: Access, work: &mut dyn FnMut(&mut dyn Statements) -> Result<()>)
+    -> Result<()>;
+
+    /// Where it is, fit to print.
+    fn describe(&self) -> String;
+}
+
+pub(crate) trait Statements {
+    fn query(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn Row)) -> Result<()>;
+
+    /// Gives the number of rows changed.
+    fn execute(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64>;
+
+    /// The database's own time, where its users are on several hosts.
+    fn clock(&self) -> Option<Millis> {
+        None
+    }
+}
+
+pub(crate) trait Row {
+    fn int(&self, column: usize) -> i64;
+    fn real(&self, column: usize) -> f64;
+    fn text(&self, column: usize) -> Cow<'_, str>;
+
+    fn string(&self, column: usize) -> String {
+        self.text(column).into_owned()
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Param<'a> {
+    Int(i64),
+    Real(f64),
+    Text(&'a str),
+}
+
+impl From<i64> for Param<'_> {
+    fn from(value: i64) -> Self {
+        Self::Int(value)
+    }
+}
+
+impl From<usize> for Param<'_> {
+    fn from(value: usize) -> Self {
+        Self::Int(i64::try_from(value).unwrap_or(i64::MAX))
+    }
+}
+
+impl From<f64> for Param<'_> {
+    fn from(value: f64) -> Self {
+        Self::Real(value)
+    }
+}
+
+impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for Param<'a> {
+    fn from(value: &'a T) -> Self {
+        Self::Text(value.as_ref())
+    }
+}
+
+macro_rules! params {
+    ($($value:expr),* $(,)?) => { &[$($crate::store::database::Param::from($value)),*] };
+}
+pub(crate) use params;

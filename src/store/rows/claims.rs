@@ -1,0 +1,89 @@
+//! The table of claims. A row outlives its claim, so that its holder can be told of the loss.
+
+use super::Tx;
+use crate::{
+    model::{area::Area, claim::HeldArea, error::Result, holder::Holder, scope::Scope, time::Millis},
+    store::database::{Param, Row, params},
+};
+
+const COLUMNS: &str =
+    "key, holder, seq, area, alias, agent_id, action, branch, claimed_at, expires_at, term, taken_by";
+
+fn read_claim(row: &dyn Row) -> HeldArea {
+    HeldArea {
+        seq: row.int(2),
+        area: Area::stored(row.string(3), row.string(0)),
+        holder: Holder { id: row.string(1), alias: row.string(4) },
+        agent_id: row.string(5),
+        action: row.string(6),
+        branch: row.string(7),
+        claimed_at: row.int(8),
+        expires_at: row.int(9),
+        term: row.int(10),
+        taken_by: row.string(11),
+    }
+}
+
+impl Tx<'_> {
+    fn claims(&mut self, condition: &str, params: &[Param<'_>]) -> Result<Vec<HeldArea>> {
+        self.all(
+            &format!("SELECT {COLUMNS} FROM claims WHERE /*project = ?0 AND*/ {condition}"),
+            params,
+            read_claim,
+        )
+    }
+
+    /// Those that had not expired at `alive_at` and were not taken: at most `most` from each range.
+    pub(crate) fn claims_in(
+        &mut self,
+        scope: &Scope,
+        alive_at: Millis,
+        most: usize,
+    ) -> Result<Vec<HeldArea>> {
+        let mut claims = Vec::new();
+        for (low, high) in scope.ranges() {
+            let condition =
+                "key >= ?1 AND key <= ?2 AND expires_at + 0 > ?3 AND taken_by = '' ORDER BY key LIMIT ?4 + 0";
+            claims.extend(self.claims(condition, params![low, high, alive_at, most])?);
+        }
+        Ok(claims)
+    }
+
+    /// Those that a holder lost and has not been told about.
+    pub(crate) fn claims_taken_from(&mut self, holder: &Holder) -> Result<Vec<HeldArea>> {
+        self.claims("holder IN (?1, ?2) AND taken_by > ''", params![&holder.id, &holder.alias])
+    }
+
+    pub(crate) fn save_claim(&mut self, claim: &HeldArea) -> Result<()> {
+        self.delete_claim(claim)?;
+        let sql = format!(
+            "INSERT INTO claims (/*project,*/ {COLUMNS}) VALUES (/*?0,*/ ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)"
+        );
+        let values = params![
+            claim.area.key(),
+            &claim.holder.id,
+            claim.seq,
+            claim.area.shown(),
+            &claim.holder.alias,
+            &claim.agent_id,
+            &claim.action,
+            &claim.branch,
+            claim.claimed_at,
+            claim.expires_at,
+            claim.term,
+            &claim.taken_by,
+        ];
+        self.change(&sql, values).map(drop)
+    }
+
+    pub(crate) fn delete_claim(&mut self, claim: &HeldArea) -> Result<()> {
+        let sql = "DELETE FROM claims WHERE /*project = ?0 AND*/ key = ?1 AND holder = ?2";
+        self.change(sql, params![claim.area.key(), &claim.holder.id]).map(drop)
+    }
+
+    pub(crate) fn delete_claims_expired_before(&mut self, time: Millis) -> Result<()> {
+        self.sql
+            .execute("DELETE FROM claims WHERE /*project = ?0 AND*/ expires_at < ?1", params![time])
+            .map(drop)
+    }
+}

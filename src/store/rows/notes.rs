@@ -1,0 +1,183 @@
+//! The table of traces. It is called `notes` because the original's was `traces`.
+
+use super::{Lane, Tx};
+use crate::{
+    model::{
+        area::Area,
+        decay::Decay,
+        error::Result,
+        record::parse_tags,
+        time::Millis,
+        trace::{Fingerprint, Origin, Trace, TraceType},
+    },
+    store::database::{Param, Row, params},
+};
+
+const COLUMNS: &str = "seq, id, key, area, action, agent_id, kind, intensity, decay_hours, since, created_at, \
+                       reinforced, tags, metadata, fingerprint, branch, holder";
+
+pub(super) fn trace_type(code: i64) -> TraceType {
+    TraceType::ALL.get(code as usize).copied().unwrap_or(TraceType::Info)
+}
+
+fn read_trace(row: &dyn Row, now: Millis) -> Trace {
+    let decay = Decay { intensity: row.real(7), hours: row.real(8), since: row.int(9) };
+    Trace {
+        seq: row.int(0),
+        id: row.string(1),
+        area: Area::stored(row.string(3), row.string(2)),
+        action: row.string(4),
+        agent_id: row.string(5),
+        trace_type: trace_type(row.int(6)),
+        decay,
+        created_at: row.int(10),
+        reinforced: row.int(11) != 0,
+        tags: parse_tags(&row.text(12)),
+        metadata: row.string(13),
+        origin: Origin {
+            fingerprint: Some(Fingerprint(row.int(14))).filter(|Fingerprint(hash)| *hash != 0),
+            branch: row.string(15),
+            holder: row.string(16),
+        },
+        strength: decay.strength(now),
+    }
+}
+
+impl Tx<'_> {
+    fn traces(&mut self, condition: &str, params: &[Param<'_>]) -> Result<Vec<Trace>> {
+        let (sql, now) =
+            (format!("SELECT {COLUMNS} FROM notes WHERE /*project = ?0 AND*/ {condition}"), self.now);
+        self.all(&sql, params, |row| read_trace(row, now))
+    }
+
+    /// In no particular order.
+    pub(crate) fn traces_numbered(&mut self, seqs: &[i64]) -> Result<Vec<Trace>> {
+        // Always eight, so that there is one statement to prepare.
+        let mut traces = Vec::with_capacity(seqs.len());
+        for chunk in seqs.chunks(8) {
+            let padded: [Param<'_>; 8] = std::array::from_fn(|at| Param::Int(chunk[at.min(chunk.len() - 1)]));
+            traces.extend(self.traces("seq IN (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)", &padded)?);
+        }
+        Ok(traces)
+    }
+
+    pub(crate) fn trace_with_id(&mut self, id: &str) -> Result<Option<Trace>> {
+        Ok(self.traces("id = ?1", params![id])?.pop())
+    }
+
+    pub(crate) fn ids_starting_with(&mut self, prefix: &str, most: usize) -> Result<Vec<String>> {
+        self.all(
+            "SELECT id FROM notes WHERE /*project = ?0 AND*/ id >= ?1 AND id < ?2 ORDER BY id LIMIT ?3 + 0",
+            params![prefix, &format!("{prefix}\u{10ffff}"), most],
+            |row| row.string(0),
+        )
+    }
+
+    /// In the order deposited.
+    pub(crate) fn traces_after(&mut self, seq: i64, most: usize) -> Result<Vec<Trace>> {
+        self.traces("seq > ?1 ORDER BY seq LIMIT ?2 + 0", params![seq, most])
+    }
+
+    pub(crate) fn newest_traces_on(&mut self, key: &str, kind: TraceType, most: usize) -> Result<Vec<Trace>> {
+        self.traces(
+            "kind = ?1 AND key = ?2 ORDER BY since DESC, seq DESC LIMIT ?3 + 0",
+            params![kind as i64, key, most],
+        )
+    }
+
+    /// The types of trace that a key has.
+    pub(crate) fn types_on(&mut self, key: &str) -> Result<Vec<TraceType>> {
+        self.all(
+            "SELECT column1 FROM (VALUES (2), (1), (0)) AS kinds WHERE \
+             (SELECT 1 FROM notes WHERE /*project = ?0 AND*/ kind = column1 AND key = ?1 LIMIT 1) = 1",
+            params![key],
+            |row| trace_type(row.int(0)),
+        )
+    }
+
+    /// The first key after `after` that has a trace with this fingerprint, and its area.
+    pub(crate) fn next_area_with(
+        &mut self,
+        Fingerprint(hash): Fingerprint,
+        after: &str,
+    ) -> Result<Option<Area>> {
+        self.one(
+            "SELECT area, key FROM notes WHERE /*project = ?0 AND*/ fingerprint = ?1 AND fingerprint <> 0 \
+             AND key > ?2 ORDER BY key LIMIT 1",
+            params![hash, after],
+            |row| Area::stored(row.string(0), row.string(1)),
+        )
+    }
+
+    pub(crate) fn insert_trace(&mut self, trace: &Trace) -> Result<()> {
+        let Trace { decay, origin, .. } = trace;
+        let sql = format!(
+            "INSERT INTO notes (/*project,*/ {COLUMNS}, lane, rank, fades_at) VALUES (/*?0,*/ \
+             ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20)"
+        );
+        let tags = crate::model::json::to_text(&trace.tags);
+        let values = params![
+            trace.seq,
+            &trace.id,
+            trace.area.key(),
+            trace.area.shown(),
+            &trace.action,
+            &trace.agent_id,
+            trace.trace_type as i64,
+            decay.intensity,
+            decay.hours,
+            decay.since,
+            trace.created_at,
+            i64::from(trace.reinforced),
+            &tags,
+            &trace.metadata,
+            origin.fingerprint.map_or(0, |Fingerprint(hash)| hash),
+            &origin.branch,
+            &origin.holder,
+            Lane::of(trace).0,
+            decay.rank(),
+            decay.fades_at(),
+        ];
+        self.change(&sql, values).map(drop)
+    }
+
+    pub(crate) fn update_decay(&mut self, trace: &Trace) -> Result<()> {
+        let decay = trace.decay;
+        self.change(
+            "UPDATE notes SET intensity = ?2, since = ?3, reinforced = ?4, rank = ?5, fades_at = ?6 \
+             WHERE /*project = ?0 AND*/ seq = ?1",
+            params![
+                trace.seq,
+                decay.intensity,
+                decay.since,
+                i64::from(trace.reinforced),
+                decay.rank(),
+                decay.fades_at()
+            ],
+        )
+        .map(drop)
+    }
+
+    pub(crate) fn delete_trace(&mut self, trace: &Trace) -> Result<()> {
+        self.change("DELETE FROM notes WHERE /*project = ?0 AND*/ seq = ?1", params![trace.seq]).map(drop)
+    }
+
+    pub(crate) fn delete_faded_traces(&mut self, most: usize) -> Result<u64> {
+        self.change(
+            "DELETE FROM notes WHERE /*project = ?0 AND*/ seq IN \
+             (SELECT seq FROM notes WHERE /*project = ?0 AND*/ fades_at < ?1 ORDER BY fades_at LIMIT ?2 + 0)",
+            params![self.now, most],
+        )
+    }
+
+    pub(crate) fn count_faded_traces(&mut self) -> Result<u64> {
+        let sql = "SELECT count(*) FROM notes WHERE /*project = ?0 AND*/ fades_at < ?1";
+        Ok(self.number(sql, params![self.now])? as u64)
+    }
+
+    pub(crate) fn count_traces(&mut self, kind: TraceType) -> Result<u64> {
+        Ok(self
+            .number("SELECT count(*) FROM notes WHERE /*project = ?0 AND*/ kind = ?1", params![kind as i64])?
+            as u64)
+    }
+}

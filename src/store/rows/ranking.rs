@@ -1,0 +1,142 @@
+//! The index reads behind a search. Without a text filter they never touch a whole row.
+//!
+//! `LIMIT ?n + 0`, here and in the other statements, keeps SQLite from planning the statement again
+//! for each value of the limit.
+
+use super::{Tx, notes::trace_type};
+use crate::{
+    model::{
+        decay::{CLASSES, Class, Decay},
+        error::Result,
+        query::Filter,
+        record::parse_tags,
+        trace::{Trace, TraceType},
+    },
+    store::database::{Param, Row, params},
+};
+
+/// The traces of one type and one decay class, which an index holds in order of rank.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Lane(pub(super) i64);
+
+impl Lane {
+    pub(super) fn of(trace: &Trace) -> Self {
+        Self(trace.trace_type as i64 * CLASSES + trace.decay.class().0)
+    }
+
+    pub(crate) fn class(self) -> Class {
+        Class(self.0 % CLASSES)
+    }
+
+    pub(crate) fn trace_type(self) -> TraceType {
+        trace_type(self.0 / CLASSES)
+    }
+}
+
+/// Enough of a trace to rank it.
+pub(crate) struct Candidate<'a>(&'a dyn Row);
+
+impl Candidate<'_> {
+    pub(crate) fn seq(&self) -> i64 {
+        self.0.int(0)
+    }
+
+    pub(crate) fn key(&self) -> std::borrow::Cow<'_, str> {
+        self.0.text(1)
+    }
+
+    pub(crate) fn decay(&self) -> Decay {
+        Decay { intensity: self.0.real(2), hours: self.0.real(3), since: self.0.int(4) }
+    }
+
+    /// Only for the filter that the candidate was fetched with.
+    pub(crate) fn passes(&self, filter: &Filter) -> bool {
+        let row = self.0;
+        !filter.reads_text()
+            || ((!filter.only_folders || row.text(8).ends_with('/'))
+                && filter.allows_text(&row.text(5), &row.text(6), || parse_tags(&row.text(7))))
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Page {
+    pub(crate) skip: usize,
+    pub(crate) take: usize,
+}
+
+type Each<'a> = &'a mut dyn FnMut(Candidate<'_>);
+
+impl Tx<'_> {
+    /// Gives the number of rows read.
+    fn candidates(
+        &mut self,
+        filter: &Filter,
+        condition: &str,
+        params: &[Param<'_>],
+        each: Each<'_>,
+    ) -> Result<usize> {
+        let text = if filter.reads_text() { ", agent_id, action, tags, area" } else { "" };
+        let sql = format!(
+            "SELECT seq, key, intensity, decay_hours, since{text} FROM notes WHERE /*project = ?0 AND*/ {condition}"
+        );
+        let mut count = 0;
+        self.sql.query(&sql, params, &mut |row| {
+            count += 1;
+            each(Candidate(row));
+        })?;
+        Ok(count)
+    }
+
+    pub(crate) fn candidates_between(
+        &mut self,
+        filter: &Filter,
+        (low, high): &(String, String),
+        most: usize,
+        each: Each<'_>,
+    ) -> Result<usize> {
+        let condition = format!("kind IN ({}) AND key >= ?1 AND key <= ?2 LIMIT ?3 + 0", kinds(filter));
+        self.candidates(filter, &condition, params![low, high, most], each)
+    }
+
+    pub(crate) fn candidates_by_rank(
+        &mut self,
+        filter: &Filter,
+        lane: Lane,
+        lowest_rank: f64,
+        page: Page,
+        each: Each<'_>,
+    ) -> Result<usize> {
+        let condition = "lane = ?1 AND rank >= ?2 ORDER BY rank DESC, seq DESC LIMIT ?3 + 0 OFFSET ?4 + 0";
+        self.candidates(filter, condition, params![lane.0, lowest_rank, page.take, page.skip], each)
+    }
+
+    /// The whole table in its stored order, which is much faster than following an index to each row.
+    pub(crate) fn all_candidates(&mut self, filter: &Filter, each: Each<'_>) -> Result<usize> {
+        self.candidates(filter, &format!("kind + 0 IN ({})", kinds(filter)), &[], each)
+    }
+
+    /// Each lane in use with its highest rank, found by hopping through the index.
+    pub(crate) fn lanes(&mut self) -> Result<Vec<(Lane, f64)>> {
+        self.all(
+            "WITH RECURSIVE used(lane) AS ( \
+               SELECT min(lane) FROM notes /*WHERE project = ?0*/ \
+               UNION ALL SELECT (SELECT min(lane) FROM notes WHERE /*project = ?0 AND*/ lane > used.lane) \
+               FROM used WHERE lane IS NOT NULL) \
+             SELECT lane, (SELECT max(rank) FROM notes WHERE /*project = ?0 AND*/ lane = used.lane) \
+             FROM used WHERE lane IS NOT NULL",
+            &[],
+            |row| (Lane(row.int(0)), row.real(1)),
+        )
+    }
+
+    /// At least the number of traces, without counting them.
+    pub(crate) fn span_of_traces(&mut self) -> Result<usize> {
+        let sql = "SELECT coalesce((SELECT max(seq) FROM notes /*WHERE project = ?0*/) \
+                   - (SELECT min(seq) FROM notes /*WHERE project = ?0*/), 0)";
+        Ok(self.number(sql, &[])? as usize + 1)
+    }
+}
+
+fn kinds(filter: &Filter) -> &'static str {
+    filter.trace_type.map_or("0, 1, 2", |kind| ["0", "1", "2"][kind as usize])
+}

@@ -1,0 +1,187 @@
+//! Finds the strongest traces in a scope, exactly, without reading them all.
+//!
+//! Reading the scope's keys is quick when it is narrow. Walking down the ranks (see `model::decay`)
+//! is quick when it is wide. Which one applies is not known beforehand, so they take turns with a
+//! growing allowance of rows, and the first to finish has the answer.
+
+use std::{cmp::Reverse, collections::BTreeSet};
+
+use super::rows::{Candidate, Lane, Page, Tx};
+use crate::model::{
+    error::Result,
+    query::{Filter, Found},
+    scope::Scope,
+    time::Millis,
+};
+
+const FIRST_ALLOWANCE: usize = 1024;
+const GROWTH: usize = 4;
+
+/// Reaching a row through an index costs about as much as this many rows of a plain scan.
+const SEEK_COST: usize = 16;
+
+pub(crate) struct Search<'a> {
+    pub(crate) scope: &'a Scope,
+    pub(crate) filter: &'a Filter,
+    pub(crate) limit: usize,
+    /// Keys in the scope to pass over.
+    pub(crate) except: &'a Scope,
+    /// Once a turn of this many rows has not settled it, give the best found so far.
+    pub(crate) most_rows: usize,
+}
+
+impl<'a> Search<'a> {
+    pub(crate) fn exact(scope: &'a Scope, filter: &'a Filter, limit: usize) -> Self {
+        Self { scope, filter, limit, except: Scope::NOTHING, most_rows: usize::MAX }
+    }
+
+    pub(crate) fn run(&self, tx: &mut Tx<'_>) -> Result<Found> {
+        // One more than asked for tells whether the list was cut.
+        let mut best = Best { search: self, now: tx.now, wanted: self.limit + 1, found: BTreeSet::new() };
+        let settled = self.fill(tx, &mut best)?;
+        let more = !settled || best.found.len() > self.limit;
+        let seqs: Vec<i64> = best.found.iter().take(self.limit).map(|(_, seq)| *seq).collect();
+        let mut traces = tx.traces_numbered(&seqs)?;
+        traces.sort_by_key(|trace| standing(trace.strength, trace.seq));
+        Ok(Found { traces, more })
+    }
+
+    fn fill(&self, tx: &mut Tx<'_>, best: &mut Best<'_>) -> Result<bool> {
+        let mut unread = self.scope.ranges();
+        let mut walk = None;
+        let mut allowance = FIRST_ALLOWANCE.min(self.most_rows);
+        loop {
+            if !self.scope.is_everything() && self.read_keys(tx, &mut unread, allowance, best)? {
+                return Ok(true);
+            }
+            let walk = match &mut walk {
+                Some(walk) => walk,
+                None => walk.insert(Walk::start(tx, self.filter)?),
+            };
+            if walk.advance(tx, allowance, best)? {
+                return Ok(true);
+            }
+            if allowance >= self.most_rows {
+                return Ok(false);
+            }
+            allowance = allowance.saturating_mul(GROWTH).min(self.most_rows);
+            if self.filter.reads_text() && allowance.saturating_mul(SEEK_COST) > tx.span_of_traces()? {
+                tx.all_candidates(self.filter, &mut |candidate| best.offer(&candidate))?;
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Gives whether the whole scope has been read. A range that was cut is read again next turn.
+    fn read_keys(
+        &self,
+        tx: &mut Tx<'_>,
+        unread: &mut &[(String, String)],
+        mut allowance: usize,
+        best: &mut Best<'_>,
+    ) -> Result<bool> {
+        while let [range, rest @ ..] = *unread {
+            allowance -= tx
+                .candidates_between(self.filter, range, allowance, &mut |candidate| best.offer(&candidate))?;
+            if allowance == 0 {
+                return Ok(false);
+            }
+            *unread = rest;
+        }
+        Ok(true)
+    }
+}
+
+/// The best of two searches that have no trace in common.
+pub(super) fn merged(first: Found, second: Found, limit: usize) -> Found {
+    let mut traces: Vec<_> = first.traces.into_iter().chain(second.traces).collect();
+    traces.sort_by_key(|trace| standing(trace.strength, trace.seq));
+    let more = first.more || second.more || traces.len() > limit;
+    traces.truncate(limit);
+    Found { traces, more }
+}
+
+/// Sorts strongest first, and exact ties in the order deposited.
+type Standing = (Reverse<u64>, i64);
+
+fn standing(strength: f64, seq: i64) -> Standing {
+    // Floats that are not negative sort as their bits do.
+    (Reverse(strength.abs().to_bits()), seq)
+}
+
+/// The best so far. It is a set, so a trace that both methods find counts once.
+struct Best<'a> {
+    search: &'a Search<'a>,
+    now: Millis,
+    wanted: usize,
+    found: BTreeSet<Standing>,
+}
+
+impl Best<'_> {
+    fn weakest_if_full(&self) -> Option<&Standing> {
+        self.found.last().filter(|_| self.found.len() == self.wanted)
+    }
+
+    /// Nothing weaker than this can be part of the answer.
+    fn threshold(&self) -> f64 {
+        self.weakest_if_full()
+            .map_or(self.search.filter.min_strength, |(Reverse(bits), _)| f64::from_bits(*bits))
+    }
+
+    fn offer(&mut self, candidate: &Candidate<'_>) {
+        let Search { scope, except, filter, .. } = self.search;
+        let strength = candidate.decay().strength(self.now);
+        if strength < self.threshold() {
+            return;
+        }
+        let standing = standing(strength, candidate.seq());
+        if self.weakest_if_full().is_some_and(|weakest| standing >= *weakest) {
+            return;
+        }
+        let key = candidate.key();
+        if scope.contains(&key) && !except.contains(&key) && candidate.passes(filter) {
+            self.found.insert(standing);
+            if self.found.len() > self.wanted {
+                self.found.pop_last();
+            }
+        }
+    }
+}
+
+/// A descent of every lane by rank, a page from each in turn.
+struct Walk {
+    /// Lanes that may still hold a winner, each with its highest rank and the rows already read.
+    lanes: std::collections::VecDeque<(Lane, f64, usize)>,
+}
+
+impl Walk {
+    fn start(tx: &mut Tx<'_>, filter: &Filter) -> Result<Self> {
+        let mut lanes = tx.lanes()?;
+        lanes.retain(|(lane, _)| filter.allows_type(lane.trace_type()));
+        // The most promising first, so that the threshold rises early and rules out the rest.
+        let bound = |(lane, top_rank): &(Lane, f64)| lane.class().bound(*top_rank, tx.now);
+        lanes.sort_by(|a, b| bound(b).total_cmp(&bound(a)));
+        Ok(Self { lanes: lanes.into_iter().map(|(lane, top_rank)| (lane, top_rank, 0)).collect() })
+    }
+
+    /// Gives whether every lane has been followed as far as it could matter.
+    fn advance(&mut self, tx: &mut Tx<'_>, mut allowance: usize, best: &mut Best<'_>) -> Result<bool> {
+        while allowance > 0 {
+            let Some((lane, top_rank, skip)) = self.lanes.pop_front() else { break };
+            let lowest_rank = lane.class().lowest_rank(best.threshold(), tx.now);
+            if top_rank < lowest_rank {
+                continue;
+            }
+            let page = Page { skip, take: (skip * GROWTH).max(2 * best.wanted).min(allowance) };
+            let filter = best.search.filter;
+            let read = tx.candidates_by_rank(filter, lane, lowest_rank, page, &mut |candidate| {
+                best.offer(&candidate)
+            })?;
+            allowance -= read;
+            if read == page.take {
+                self.lanes.push_back((lane, top_rank, skip + read));
+            }
+        }
+        Ok(self.lanes.is_empty())
+    }
+}

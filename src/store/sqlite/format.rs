@@ -1,0 +1,144 @@
+//! Recognises a file's format, and brings it up to date.
+
+use std::{path::Path, time::Duration};
+
+use rusqlite::{Connection, OpenFlags};
+
+use super::{
+    failure::{Explain, not_ours},
+    original, patience,
+    statements::Sql,
+};
+use crate::{
+    model::{
+        error::{Error, Result},
+        time::Millis,
+        trace::Trace,
+    },
+    repo::Workspace,
+    store::{
+        database::Access,
+        options::OpenOptions,
+        rows::Tx,
+        transfer::{PAGE, Sink},
+    },
+};
+
+/// "Stig", in the file's header.
+const APPLICATION_ID: i64 = 0x5374_6967;
+
+/// Entry `n` takes a file from format `n` to `n + 1`.
+const MIGRATIONS: [&str; 1] = [include_str!("v1.sql")];
+const VERSION: i64 = MIGRATIONS.len() as i64;
+
+/// How long to wait for another process that is migrating the original's database.
+const MIGRATION_PATIENCE: Duration = Duration::from_secs(300);
+
+#[derive(PartialEq)]
+enum Format {
+    Empty,
+    Original,
+    Ours(i64),
+}
+
+fn identify(sql: &mut Sql<'_>) -> Result<Format> {
+    match (sql.number("PRAGMA application_id")?, sql.number("PRAGMA user_version")?) {
+        (APPLICATION_ID, version @ 1..=VERSION) => Ok(Format::Ours(version)),
+        (APPLICATION_ID, version) if version > VERSION => Err(too_new(sql.path, version)),
+        (0, 0) if sql.number("SELECT count(*) FROM sqlite_schema")? == 0 => Ok(Format::Empty),
+        (0, 0) if original::is_present(sql)? => Ok(Format::Original),
+        _ => Err(not_ours(sql.path)),
+    }
+}
+
+fn too_new(path: &Path, version: i64) -> Error {
+    Error::refused(format!(
+        "{} has format {version}, which is newer than this program's {VERSION}, and was left untouched: \
+         upgrade stigmergy-mcp",
+        path.display()
+    ))
+}
+
+/// A newer program may migrate the file while this one has it open.
+pub(super) fn check_current(sql: &mut Sql<'_>) -> Result<()> {
+    match sql.number("PRAGMA user_version")? {
+        VERSION => Ok(()),
+        version if version > VERSION => Err(too_new(sql.path, version)),
+        _ => Err(not_ours(sql.path)),
+    }
+}
+
+pub(super) fn make_current(
+    connection: &Connection,
+    path: &Path,
+    options: &OpenOptions,
+    workspace: &Workspace,
+) -> Result<()> {
+    let found = identify(&mut Sql::begin(connection, path, Access::Read)?)?;
+    if found == Format::Ours(VERSION) {
+        return enable_wal(connection, path);
+    }
+    if !options.create {
+        return Err(Error::refused(format!(
+            "{} is not ready: run `stigmergy-mcp status` once",
+            path.display()
+        )));
+    }
+    enable_wal(connection, path)?;
+    if found == Format::Original {
+        patience::set(MIGRATION_PATIENCE);
+    }
+    let mut sql = Sql::begin(connection, path, Access::Bulk)?;
+    // Another process may have done the work while this one waited for the lock.
+    let found = identify(&mut sql)?;
+    if found == Format::Original {
+        original::set_aside(&sql)?;
+    }
+    let done = if let Format::Ours(version) = found { version as usize } else { 0 };
+    MIGRATIONS[done..].iter().try_for_each(|migration| sql.batch(migration))?;
+    if found == Format::Original {
+        original::carry_over(&mut sql, options, workspace)?;
+    }
+    sql.batch(&format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION}"))?;
+    sql.commit()
+}
+
+/// Switching races with other first opens, ignores the busy handler, and can fail without an error.
+fn enable_wal(connection: &Connection, path: &Path) -> Result<()> {
+    let mut attempts = 0;
+    loop {
+        let mode = connection.query_row("PRAGMA journal_mode = WAL", [], |row| row.get::<_, String>(0));
+        let may_pass = match &mode {
+            Ok(mode) if mode == "wal" || mode == "memory" => return Ok(()),
+            Ok(_) => true,
+            Err(cause) => cause.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy),
+        };
+        if !(may_pass && patience::keep_waiting(attempts)) {
+            mode.explain(path)?;
+            let path = path.display();
+            return Err(Error::unavailable(format!(
+                "{path} cannot be shared between processes: put it on a local disk"
+            )));
+        }
+        attempts += 1;
+    }
+}
+
+/// Reads every trace of a database file, ours or the original's, without changing it.
+pub(crate) fn read_file(path: &Path, workspace: &Workspace, now: Millis, each: Sink<'_>) -> Result<()> {
+    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).explain(path)?;
+    let mut sql = Sql::begin(&connection, path, Access::Read)?;
+    match identify(&mut sql)? {
+        Format::Empty => Ok(()),
+        Format::Original => original::read(&connection, path, "traces", workspace, now, each),
+        Format::Ours(_) => Tx::run(&mut sql, now, |tx| {
+            let mut after = 0;
+            loop {
+                let page: Vec<Trace> = tx.traces_after(after, PAGE)?;
+                let Some(last) = page.last() else { return Ok(()) };
+                after = last.seq;
+                page.into_iter().try_for_each(&mut *each)?;
+            }
+        }),
+    }
+}

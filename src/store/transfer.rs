@@ -1,0 +1,65 @@
+//! Moves traces into and out of a store, in flat memory.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::{TraceStore, database::Access, sqlite};
+use crate::model::{error::Result, trace::Trace};
+
+/// How many traces are held at once.
+pub(super) const PAGE: usize = 256;
+
+pub(crate) type Sink<'a> = &'a mut dyn FnMut(Trace) -> Result<()>;
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Imported {
+    pub(crate) added: u64,
+    pub(crate) updated: u64,
+    pub(crate) unchanged: u64,
+}
+
+impl TraceStore {
+    /// The next traces in the order deposited; none at the end. Each page is a read of its own, so
+    /// that a slow consumer never holds the database.
+    pub(crate) fn traces_after(&self, last: Option<&Trace>) -> Result<Vec<Trace>> {
+        self.read(|tx| tx.traces_after(last.map_or(0, |trace| trace.seq), PAGE))
+    }
+
+    /// Merges by id, all or nothing. On a clash the copy that was deposited or reinforced later wins.
+    pub(crate) fn import(&self, source: impl FnOnce(Sink<'_>) -> Result<()>) -> Result<Imported> {
+        let mut counts = Imported::default();
+        self.transact(Access::Bulk, |tx| {
+            source(&mut |trace| {
+                let seq = match tx.trace_with_id(&trace.id)? {
+                    Some(kept) if kept.decay.since >= trace.decay.since => {
+                        counts.unchanged += 1;
+                        return Ok(());
+                    }
+                    Some(older) => {
+                        counts.updated += 1;
+                        tx.delete_trace(&older)?;
+                        older.seq
+                    }
+                    None => {
+                        counts.added += 1;
+                        tx.next_seq()?
+                    }
+                };
+                tx.insert_trace(&Trace { seq, ..trace })
+            })
+        })?;
+        Ok(counts)
+    }
+
+    /// Merges a database file, ours or the original's, and leaves that file as it was.
+    pub(crate) fn import_database(&self, path: &Path, mut on_trace: impl FnMut()) -> Result<Imported> {
+        let now = self.now()?;
+        self.import(|sink| {
+            sqlite::read_file(path, self.workspace(), now, &mut |trace| {
+                on_trace();
+                sink(trace)
+            })
+        })
+    }
+}

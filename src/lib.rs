@@ -1,1 +1,43 @@
+//! Short, fading marks on paths, through which coding agents warn each other.
+//!
+//! A [`TraceStore`] holds traces, which fade, and claims, which lapse. Any number of processes may
+//! share one. A [`Server`] offers a store to MCP clients.
+//!
+//! ```
+//! use stigmergy_mcp::{Deposit, Sense, TraceStore, TraceType};
+//!
+//! let store = TraceStore::open(":memory:")?;
+//! store.deposit(Deposit::new("src/auth/session.rs", "Refresh races with logout", "alice", TraceType::Danger))?;
+//!
+//! let nearby = store.sense(&Sense::new("src/auth/login.rs").radius(1))?;
+//! assert_eq!(nearby[0].action(), "Refresh races with logout");
+//! # Ok::<(), stigmergy_mcp::Error>(())
+//! ```
+//!
+//! The `cli` feature, on by default, builds the binary. A library user can turn it off.
 
+#![deny(missing_docs)]
+// The lower layers hold some things that only the command line calls.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+mod brief;
+#[cfg(feature = "cli")]
+mod cli;
+mod mcp;
+mod model;
+mod repo;
+mod store;
+
+/// The binary's entry point. It is not part of the library's interface.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::main as __main;
+pub use mcp::{Replies, Server};
+pub use model::{
+    claim::{Claim, ClaimOutcome, HeldArea},
+    deposit::Deposit,
+    error::{Error, ErrorKind, Result},
+    query::{Gradient, Sense},
+    trace::{Trace, TraceType},
+};
+pub use store::{OpenOptions, TraceStore};

@@ -1,0 +1,202 @@
+//! The commands and their flags.
+
+use std::path::PathBuf;
+
+use clap::{
+    Args, Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+
+use crate::{
+    mcp::Replies,
+    model::{claim, deposit, query, trace::TraceType},
+};
+
+/// Short, fading marks on paths, through which coding agents warn each other.
+///
+/// With no command, it serves MCP on standard input and output.
+#[derive(Parser)]
+#[command(name = "stigmergy-mcp", version)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub(super) command: Option<Command>,
+    #[command(flatten)]
+    pub(super) global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub(super) struct Global {
+    /// The store: a file or :memory: [env: STIGMERGY_DB_PATH] [default: the repository's own]
+    #[arg(long, global = true, value_name = "STORE")]
+    pub(super) db: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub(super) json: bool,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Serve the tools to an MCP client
+    Serve(ServeArgs),
+    /// Leave a trace on an area
+    Deposit(DepositArgs),
+    /// List the traces near some areas, strongest first
+    Sense(SenseArgs),
+    /// List the strongest traces under a prefix
+    Gradient(GradientArgs),
+    /// Strengthen a trace and restart its decay, or weaken it
+    Reinforce {
+        /// The trace's id, or its start
+        id: String,
+        /// From -1 to 1
+        #[arg(allow_negative_numbers = true)]
+        delta: f64,
+    },
+    /// Delete a trace that no longer holds
+    Resolve {
+        /// The trace's id, or its start
+        id: String,
+    },
+    /// Claim areas, all or none; exits 1 if another holds one
+    Claim(ClaimArgs),
+    /// Release your claims on or inside some areas, or all of them
+    Release(ReleaseArgs),
+    /// Show where the store is and what it holds
+    Status,
+    /// Print every trace as JSON Lines
+    Export,
+    /// Merge traces into the store, all or none
+    Import {
+        /// JSON Lines, a JSON array, a database file, or - for standard input
+        file: PathBuf,
+    },
+    /// Watch three agents coordinate in a scratch repository
+    Demo,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args, Default)]
+pub(super) struct ServeArgs {
+    /// Reply with JSON, or with briefings and one-line confirmations
+    #[arg(long, default_value = "json", value_parser = replies())]
+    pub(super) replies: Replies,
+}
+
+#[derive(Args)]
+pub(super) struct DepositArgs {
+    /// A file, a folder or any other name
+    pub(super) area: String,
+    /// The note, in a sentence
+    pub(super) text: String,
+    /// What sort of note it is
+    #[arg(long = "type", value_name = "TYPE", default_value = "info", ignore_case = true, value_parser = trace_type())]
+    pub(super) trace_type: TraceType,
+    #[command(flatten)]
+    pub(super) author: Author,
+    /// Its first strength, from 0 to 1
+    #[arg(long, default_value_t = deposit::DEFAULT_INTENSITY, allow_negative_numbers = true)]
+    pub(super) intensity: f64,
+    /// The hours in which its strength falls to 37%
+    #[arg(long, value_name = "HOURS", default_value_t = deposit::DEFAULT_DECAY_HOURS, allow_negative_numbers = true)]
+    pub(super) decay_hours: f64,
+    /// A label; may be repeated
+    #[arg(long = "tag", value_name = "TAG")]
+    pub(super) tags: Vec<String>,
+    /// A JSON object to keep with it
+    #[arg(long, value_name = "JSON")]
+    pub(super) metadata: Option<String>,
+    /// A trace to delete in the same step
+    #[arg(long, value_name = "ID")]
+    pub(super) replaces: Option<String>,
+}
+
+#[derive(Args)]
+pub(super) struct SenseArgs {
+    /// Files, folders or names; . is the whole project
+    #[arg(required = true, value_name = "AREA")]
+    pub(super) areas: Vec<String>,
+    /// How many folders to climb from each area
+    #[arg(long, default_value_t = query::DEFAULT_RADIUS)]
+    pub(super) radius: usize,
+    /// Only traces at least this strong
+    #[arg(long, value_name = "STRENGTH", default_value_t = query::DEFAULT_MIN_INTENSITY)]
+    pub(super) min_intensity: f64,
+    /// Only traces with this tag; may be repeated
+    #[arg(long = "tag", value_name = "TAG")]
+    pub(super) tags: Vec<String>,
+    /// Only traces by this author
+    #[arg(long, value_name = "NAME")]
+    pub(super) agent: Option<String>,
+    /// Only traces that contain all these words
+    #[arg(long, value_name = "WORDS")]
+    pub(super) query: Option<String>,
+    #[command(flatten)]
+    pub(super) listing: Listing,
+}
+
+#[derive(Args)]
+pub(super) struct GradientArgs {
+    /// The start of the areas to look at
+    #[arg(default_value = ".")]
+    pub(super) area: String,
+    #[command(flatten)]
+    pub(super) listing: Listing,
+}
+
+#[derive(Args)]
+pub(super) struct Listing {
+    /// Only traces of this type
+    #[arg(long = "type", value_name = "TYPE", ignore_case = true, value_parser = trace_type())]
+    pub(super) trace_type: Option<TraceType>,
+    /// The most traces to list [default: 100 for sense, 5 for gradient]
+    #[arg(long)]
+    pub(super) limit: Option<usize>,
+    /// Print the briefing that an agent would get, within this budget
+    #[arg(long, value_name = "TOKENS")]
+    pub(super) max_tokens: Option<usize>,
+}
+
+#[derive(Args)]
+pub(super) struct ClaimArgs {
+    /// Files, folders or names
+    #[arg(required = true, value_name = "AREA")]
+    pub(super) areas: Vec<String>,
+    #[command(flatten)]
+    pub(super) author: Author,
+    /// What the work is
+    #[arg(long, value_name = "TEXT")]
+    pub(super) action: Option<String>,
+    /// How long it lasts unless renewed
+    #[arg(long, default_value_t = claim::DEFAULT_MINUTES, allow_negative_numbers = true)]
+    pub(super) minutes: f64,
+}
+
+#[derive(Args)]
+pub(super) struct ReleaseArgs {
+    /// Files, folders or names
+    #[arg(default_value = ".", value_name = "AREA")]
+    pub(super) areas: Vec<String>,
+    #[command(flatten)]
+    pub(super) author: Author,
+    /// Release other holders' claims too
+    #[arg(long)]
+    pub(super) force: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Author {
+    /// The name to act under [default: your user name]
+    #[arg(long, value_name = "NAME")]
+    pub(super) agent: Option<String>,
+}
+
+fn trace_type() -> impl TypedValueParser<Value = TraceType> {
+    PossibleValuesParser::new(TraceType::ALL.map(TraceType::name)).try_map(|name| name.parse::<TraceType>())
+}
+
+fn replies() -> impl TypedValueParser<Value = Replies> {
+    PossibleValuesParser::new(["json", "brief"])
+        .map(|name| if name == "brief" { Replies::Brief } else { Replies::Json })
+}

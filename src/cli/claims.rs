@@ -1,0 +1,32 @@
+//! `claim` and `release`
+
+use super::{
+    args::{ClaimArgs, ReleaseArgs},
+    context::Context,
+    failure::{Failure, Outcome},
+    output,
+};
+use crate::{brief::receipt, model::claim::Claim, store::Whose};
+
+pub(super) fn claim(context: &Context, ClaimArgs { areas, author, action, minutes }: ClaimArgs) -> Outcome {
+    let claim = Claim { areas, agent_id: author.name(), action: action.unwrap_or_default(), minutes };
+    let outcome = context.store()?.claim(&claim)?;
+    outcome.lost.iter().for_each(|lost| output::notice(&lost.loss()));
+    let shown = context.show(&outcome, || receipt::claimed(&outcome));
+    // A refusal counts even if nobody is reading.
+    if outcome.granted() { shown } else { Err(Failure::Reported) }
+}
+
+pub(super) fn release(context: &Context, ReleaseArgs { areas, author, force }: ReleaseArgs) -> Outcome {
+    let store = context.store()?;
+    let outcome =
+        store.release_claims(&areas, &author.name(), if force { Whose::Anyones } else { Whose::Own })?;
+    outcome.lost.iter().for_each(|lost| output::notice(&lost.loss()));
+    if let Some(kept) = outcome.kept.first().filter(|_| outcome.released.is_empty()) {
+        output::notice(&format!(
+            "{}. To end it, name that area and add --force.",
+            receipt::holding(kept, store.now()?)
+        ));
+    }
+    context.show(&outcome, || receipt::released(&outcome))
+}

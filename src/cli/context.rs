@@ -1,0 +1,119 @@
+//! What a command learns from its flags and environment: which store, and who is asking.
+
+use std::{
+    env,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
+
+use super::{
+    args::{Author, Global},
+    failure::Outcome,
+    output,
+};
+use crate::{
+    model::error::{Error, Result},
+    repo::{
+        Anchor, Workspace,
+        location::{Location, Locator},
+    },
+    store::{OpenOptions, TraceStore},
+};
+
+pub(super) struct Context {
+    pub(super) json: bool,
+    pub(super) db: Option<PathBuf>,
+}
+
+impl Context {
+    pub(super) fn new(global: Global) -> Self {
+        let from_environment =
+            || env::var_os("STIGMERGY_DB_PATH").filter(|value| !value.is_empty()).map(PathBuf::from);
+        Self { json: global.json, db: global.db.or_else(from_environment) }
+    }
+
+    pub(super) fn locator(&self, anchor: Anchor) -> Result<Locator> {
+        let directory = env::current_dir().map_err(|cause| {
+            Error::unavailable(format!("the current directory cannot be used ({cause}): change to another"))
+        })?;
+        Ok(self.locator_in(Workspace::at(&directory, anchor)?))
+    }
+
+    pub(super) fn locator_in(&self, workspace: Workspace) -> Locator {
+        Locator { workspace, given: self.db.clone(), home: env::home_dir() }
+    }
+
+    pub(super) fn options(&self) -> Result<OpenOptions> {
+        let sync_every_write =
+            match variable("STIGMERGY_SYNC").map(|value| value.to_ascii_lowercase()).as_deref() {
+                None | Some("normal") => false,
+                Some("full") => true,
+                Some(other) => {
+                    return Err(Error::invalid(format!("STIGMERGY_SYNC must be normal or full, not {other}")));
+                }
+            };
+        Ok(OpenOptions::new().sync_every_write(sync_every_write))
+    }
+
+    /// The store, for a person or an agent at a shell.
+    pub(super) fn store(&self) -> Result<TraceStore> {
+        self.open(&self.locator(Anchor::Directory)?)
+    }
+
+    pub(super) fn open(&self, locator: &Locator) -> Result<TraceStore> {
+        let location = locator.prepare()?;
+        // Someone who named a store knows that others are passed over.
+        if locator.given.is_none() {
+            notice_strays(locator, &location);
+        }
+        let mut options = self.options()?;
+        let relocator = locator.clone();
+        options.relocate = Some(Arc::new(move || match relocator.prepare()? {
+            Location::File(path) => Ok(path),
+            _ => {
+                Err(Error::unavailable("the repository now uses another kind of store: restart this server"))
+            }
+        }));
+        let bar = Mutex::new(None);
+        options.on_migration = Some(Arc::new(move |done, total| {
+            let Ok(mut bar) = bar.lock() else { return };
+            bar.get_or_insert_with(|| output::progress("Migrating the original's database", Some(total)))
+                .set_position(done);
+            bar.take_if(|_| done == total);
+        }));
+        options.open_at(location, locator.workspace.clone())
+    }
+
+    /// Prints a result as JSON or, for a person, as `text` gives it.
+    pub(super) fn show(&self, result: &impl serde::Serialize, text: impl FnOnce() -> String) -> Outcome {
+        if self.json { output::print_json(result) } else { output::print(text()) }
+    }
+}
+
+fn notice_strays(locator: &Locator, in_use: &Location) {
+    for stray in locator.strays(in_use) {
+        let quoted = shell_word(&stray.to_string_lossy());
+        output::notice(&format!(
+            "{quoted} is not the store in use. Merge it with `stigmergy-mcp import {quoted}`, then delete it."
+        ));
+    }
+}
+
+/// Text as one word of a command that the user is told to run.
+pub(super) fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).map_or_else(|_| text.to_owned(), String::from)
+}
+
+impl Author {
+    pub(super) fn name(self) -> String {
+        self.agent.unwrap_or_else(user_name)
+    }
+}
+
+pub(super) fn user_name() -> String {
+    variable("USER").or_else(|| variable("USERNAME")).unwrap_or_else(|| "user".to_owned())
+}
+
+pub(super) fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}

@@ -1,0 +1,82 @@
+//! A throwaway repository with three worktrees.
+
+use std::{
+    env, fs, io,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+const FILES: [(&str, &str); 4] = [
+    ("README.md", "# Shop\n"),
+    ("src/auth/session.ts", "export function refresh() {}\n"),
+    ("src/auth/login.ts", "export function login() {}\n"),
+    ("src/db/pool.ts", "export const pool = [];\n"),
+];
+
+pub(super) struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    /// The first branch is checked out in the main worktree, and each other in a linked one.
+    pub(super) fn new([first, others @ ..]: [&str; 3]) -> io::Result<Self> {
+        let scratch = Self(tempfile::Builder::new().prefix("stigmergy-demo-").tempdir()?);
+        let main = scratch.worktree(first);
+        for (path, content) in FILES {
+            fs::create_dir_all(main.join(path).parent().unwrap_or(&main))?;
+            fs::write(main.join(path), content)?;
+        }
+        git(&main, &["init", "--quiet", "--initial-branch", first])?;
+        git(&main, &["add", "."])?;
+        git(
+            &main,
+            &[
+                "-c",
+                "user.name=demo",
+                "-c",
+                "user.email=demo@example.invalid",
+                "commit",
+                "--quiet",
+                "-m",
+                "Start",
+            ],
+        )?;
+        for branch in others {
+            git(&main, &["worktree", "add", "--quiet", "-b", branch, &format!("../{branch}")])?;
+        }
+        Ok(scratch)
+    }
+
+    pub(super) fn worktree(&self, branch: &str) -> PathBuf {
+        self.0.path().join(branch)
+    }
+
+    /// This program, started in a worktree.
+    pub(super) fn command(&self, branch: &str) -> io::Result<Command> {
+        Ok(isolated(Command::new(env::current_exe()?), &self.worktree(branch)))
+    }
+}
+
+/// Keeps the user's own store, repository and git settings out of the demo.
+fn isolated(mut command: Command, directory: &Path) -> Command {
+    let is_personal = |name: &str| ["STIGMERGY_", "GIT_"].iter().any(|prefix| name.starts_with(prefix));
+    for (name, _) in env::vars_os().filter(|(name, _)| is_personal(&name.to_string_lossy())) {
+        command.env_remove(name);
+    }
+    command
+        .env("GIT_CONFIG_GLOBAL", directory.join("no-config"))
+        .env("GIT_CONFIG_NOSYSTEM", "1")
+        .current_dir(directory);
+    command
+}
+
+fn git(directory: &Path, args: &[&str]) -> io::Result<()> {
+    let output = isolated(Command::new("git"), directory).args(args).output();
+    let output = output.map_err(|cause| io::Error::other(format!("the demo needs git on PATH: {cause}")))?;
+    if output.status.success() {
+        return Ok(());
+    }
+    Err(io::Error::other(format!(
+        "git {} failed: {}",
+        args.join(" "),
+        String::from_utf8_lossy(&output.stderr)
+    )))
+}

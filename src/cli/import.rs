@@ -1,0 +1,99 @@
+//! `import`
+
+use std::{
+    collections::BTreeSet,
+    fs::File,
+    io::{self, BufReader, Read, Seek},
+    path::Path,
+};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::{
+    context::Context,
+    failure::{Failure, Outcome},
+    output,
+};
+use crate::{
+    model::{
+        error::{Error, Result},
+        objects::{Objects, at_line},
+        record,
+        text::{counted, excerpt},
+    },
+    store::{TraceStore, transfer::Imported},
+};
+
+const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
+const MOST_UNKNOWN_FIELDS: usize = 10;
+
+pub(super) fn run(context: &Context, path: &Path) -> Outcome {
+    let name = if path == "-" { "standard input".to_owned() } else { path.display().to_string() };
+    let unreadable = |cause: io::Error| Failure::Failed(format!("cannot read {name}: {cause}"));
+    // A pipe is read to its end first, so that a slow writer never holds the store's lock.
+    let spooled = spool(path).map_err(unreadable)?;
+    let path = spooled.as_ref().map_or(path, |file| file.path());
+    let mut file = File::open(path).map_err(unreadable)?;
+    let is_database = starts_with_sqlite_header(&mut file).map_err(unreadable)?;
+
+    let store = context.store()?;
+    let imported = if is_database {
+        drop(file);
+        let bar = output::progress("Importing", None);
+        store.import_database(path, || bar.inc(1))
+    } else {
+        import_text(&store, file)
+    };
+    let counts =
+        imported.map_err(|error| Failure::Failed(format!("{name}: {error}. Nothing was imported.")))?;
+    let Imported { added, updated, unchanged } = counts;
+    context.show(&counts, || {
+        format!("Added {}, updated {updated}, left {unchanged} unchanged", counted(added, "trace"))
+    })
+}
+
+fn spool(path: &Path) -> io::Result<Option<tempfile::NamedTempFile>> {
+    let mut source: Box<dyn Read> = match path {
+        _ if path == "-" => Box::new(io::stdin()),
+        _ if path.is_file() => return Ok(None),
+        _ => Box::new(File::open(path)?),
+    };
+    let mut copy = tempfile::NamedTempFile::new()?;
+    io::copy(&mut source, &mut copy)?;
+    Ok(Some(copy))
+}
+
+fn starts_with_sqlite_header(file: &mut File) -> io::Result<bool> {
+    let mut start = Vec::new();
+    file.take(SQLITE_HEADER.len() as u64).read_to_end(&mut start)?;
+    file.rewind()?;
+    Ok(start == SQLITE_HEADER)
+}
+
+fn import_text(store: &TraceStore, file: File) -> Result<Imported> {
+    let size = file.metadata().map_err(|cause| Error::unavailable(cause.to_string()))?.len();
+    let bar = output::progress("Importing", Some(size));
+    // PowerShell's `>` writes UTF-16. UTF-8 passes through untouched, so that a bad byte is an error.
+    let decoded =
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bar.wrap_read(file));
+    let mut objects = Objects::new(BufReader::with_capacity(1 << 16, decoded));
+    let (mut text, mut unknown) = (Vec::new(), BTreeSet::new());
+    let counts = store.import(|sink| {
+        while let Some(line) = objects.next_into(&mut text)? {
+            let read = record::read(&text, &|area| store.workspace().stored_area(area));
+            let (trace, unused) = read.map_err(|problem| at_line(line, problem))?;
+            unknown.extend(unused.into_iter().take(MOST_UNKNOWN_FIELDS.saturating_sub(unknown.len())));
+            sink(trace)?;
+        }
+        Ok(())
+    })?;
+    bar.finish_and_clear();
+    if !unknown.is_empty() {
+        let names = unknown.into_iter().collect::<Vec<_>>().join(", ");
+        output::notice(&format!(
+            "these fields are not part of a trace and were left out: {}",
+            excerpt(&names, 200)
+        ));
+    }
+    Ok(counts)
+}

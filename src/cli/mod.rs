@@ -1,0 +1,52 @@
+//! The command line: the only code that reads the environment or prints.
+
+mod args;
+mod claims;
+mod context;
+mod demo;
+mod failure;
+mod import;
+mod output;
+mod serve;
+mod status;
+mod table;
+mod traces;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use self::{
+    args::{Cli, Command},
+    context::Context,
+    failure::Outcome,
+};
+
+/// Runs the command that the process was given.
+pub fn main() -> ExitCode {
+    failure::exit_code(run(Cli::parse()))
+}
+
+fn run(Cli { command, global }: Cli) -> Outcome {
+    let context = Context::new(global);
+    match command.unwrap_or_else(|| Command::Serve(args::ServeArgs::default())) {
+        Command::Serve(args) => serve::run(&context, args),
+        Command::Deposit(args) => traces::deposit(&context, args),
+        Command::Sense(args) => traces::sense(&context, args),
+        Command::Gradient(args) => traces::gradient(&context, args),
+        Command::Reinforce { id, delta } => traces::reinforce(&context, &id, delta),
+        Command::Resolve { id } => traces::resolve(&context, &id),
+        Command::Claim(args) => claims::claim(&context, args),
+        Command::Release(args) => claims::release(&context, args),
+        Command::Status => status::run(&context),
+        Command::Export => traces::export(&context),
+        Command::Import { file } => import::run(&context, &file),
+        Command::Demo => demo::run(),
+        Command::Completions { shell } => {
+            // Written to memory first, because the generator panics on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+            output::print(String::from_utf8_lossy(&script).trim_end())
+        }
+    }
+}

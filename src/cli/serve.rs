@@ -1,0 +1,27 @@
+//! `serve`
+
+use std::{
+    io::{self, IsTerminal},
+    sync::{Arc, atomic::AtomicBool},
+};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::{args::ServeArgs, context::Context, failure::Outcome, output};
+use crate::{mcp::Server, repo::Anchor};
+
+pub(super) fn run(context: &Context, args: ServeArgs) -> Outcome {
+    // Clients stop their servers with these. Every answered write is already committed, and one
+    // that is under way rolls back, so there is nothing to wait for.
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_shutdown(signal, 0, Arc::new(AtomicBool::new(true)))?;
+    }
+    let store = context.open(&context.locator(Anchor::Root)?)?;
+    if io::stdin().is_terminal() {
+        output::notice(&format!(
+            "waiting for an MCP client on standard input, with the store {}. Ctrl-C stops; --help lists the commands.",
+            store.describe()
+        ));
+    }
+    Ok(Server::new(store).replies(args.replies).serve_stdio()?)
+}

@@ -1,0 +1,49 @@
+//! `status`
+
+use serde_json::{Map, Value, json};
+
+use super::{
+    context::Context,
+    failure::Outcome,
+    output::{BOLD, paint},
+    table,
+};
+use crate::{
+    model::{query::Gradient, text::one_line, trace::Trace},
+    store::Summary,
+};
+
+pub(super) fn run(context: &Context) -> Outcome {
+    let store = context.store()?;
+    let (place, summary) = (store.describe(), store.summary()?);
+    let strongest = store.gradient(&Gradient::new("."))?;
+    let by_type: Map<String, Value> =
+        summary.by_type.iter().map(|(kind, count)| (kind.to_string(), json!(count))).collect();
+    let as_json = json!({
+        "store": place,
+        "traces": summary.traces(),
+        "by_type": by_type,
+        "faded": summary.faded,
+        "claims": summary.claims,
+    });
+    context.show(&as_json, || text(&place, &summary, &strongest))
+}
+
+fn text(place: &str, summary: &Summary, strongest: &[Trace]) -> String {
+    let label = |name: &str| paint(BOLD, format!("{name:<8}"));
+    let by_type: Vec<String> =
+        summary.by_type.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
+    let faded = if summary.faded > 0 { format!("; {} faded", summary.faded) } else { String::new() };
+    let mut lines = vec![
+        format!("{} {}", label("Store"), one_line(place)),
+        format!("{} {} ({}{faded})", label("Traces"), summary.traces(), by_type.join(", ")),
+        format!("{} {}", label("Claims"), summary.claims.len()),
+    ];
+    if !summary.claims.is_empty() {
+        lines.push(format!("\n{}\n{}", paint(BOLD, "Claimed"), table::claims(&summary.claims, summary.now)));
+    }
+    if !strongest.is_empty() {
+        lines.push(format!("\n{}\n{}", paint(BOLD, "Strongest"), table::traces(strongest, summary.now)));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,125 @@
+//! `deposit`, `sense`, `gradient`, `reinforce`, `resolve` and `export`
+
+use std::io::{self, BufWriter, Write};
+
+use serde_json::json;
+
+use super::{
+    args::{DepositArgs, GradientArgs, SenseArgs},
+    context::Context,
+    failure::Outcome,
+    output, table,
+};
+use crate::{
+    brief::{Briefing, receipt, wording},
+    model::{
+        deposit::Deposit,
+        limits,
+        query::{Filter, Gradient, Sense, WireGradient},
+        record,
+        trace::Trace,
+    },
+    store::TraceStore,
+};
+
+pub(super) fn deposit(context: &Context, args: DepositArgs) -> Outcome {
+    let DepositArgs {
+        area,
+        text: action,
+        trace_type,
+        author,
+        intensity,
+        decay_hours,
+        tags,
+        metadata,
+        replaces,
+    } = args;
+    let agent_id = author.name();
+    let deposit =
+        Deposit { area, action, agent_id, trace_type, intensity, decay_hours, tags, metadata, replaces };
+    let trace = context.store()?.deposit(deposit)?;
+    context.show(&trace.wire(), || receipt::deposited(&trace))
+}
+
+pub(super) fn sense(context: &Context, args: SenseArgs) -> Outcome {
+    let SenseArgs { areas, radius, min_intensity: min_strength, tags, agent: agent_id, query, listing } =
+        args;
+    let filter = Filter { min_strength, trace_type: listing.trace_type, tags, agent_id, ..Filter::default() };
+    let sense =
+        Sense { areas, radius, filter, limit: lowered(listing.limit) }.query(&query.unwrap_or_default());
+    let store = context.store()?;
+    if let Some(max_tokens) = listing.max_tokens {
+        return show_briefing(context, store.brief_near(&sense, max_tokens)?);
+    }
+    let found = store.search_near(&sense)?;
+    show_traces(context, &store, &found.traces, &found.traces)?;
+    if found.more {
+        output::notice(&format!(
+            "more than {} match. Narrow the search or raise --limit.",
+            found.traces.len()
+        ));
+    }
+    Ok(())
+}
+
+pub(super) fn gradient(context: &Context, GradientArgs { area, listing }: GradientArgs) -> Outcome {
+    let gradient = Gradient { area, trace_type: listing.trace_type, limit: lowered(listing.limit) };
+    let store = context.store()?;
+    if let Some(max_tokens) = listing.max_tokens {
+        return show_briefing(context, store.brief_under(&gradient, max_tokens)?);
+    }
+    let (area, found) = store.search_under(&gradient)?;
+    show_traces(context, &store, &WireGradient::new(area.shown(), &found.traces), &found.traces)
+}
+
+pub(super) fn reinforce(context: &Context, id: &str, delta: f64) -> Outcome {
+    let trace = context.store()?.reinforce(id, delta)?;
+    context.show(&trace, || receipt::reinforced(&trace))
+}
+
+pub(super) fn resolve(context: &Context, id: &str) -> Outcome {
+    let trace = context.store()?.resolve(id)?;
+    context.show(&trace, || {
+        format!("Resolved {} on {}", wording::word(trace.short_id()), wording::path(&trace.area))
+    })
+}
+
+pub(super) fn export(context: &Context) -> Outcome {
+    let store = context.store()?;
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let mut page = store.traces_after(None)?;
+    while !page.is_empty() {
+        page.iter()
+            .try_for_each(|trace| writeln!(out, "{}", output::terminal_safe_json(record::write(trace))))?;
+        page = store.traces_after(page.last())?;
+    }
+    Ok(out.flush()?)
+}
+
+fn lowered(limit: Option<usize>) -> Option<usize> {
+    if limit > Some(limits::RESULTS) {
+        output::notice(&format!("--limit was lowered to {}.", limits::RESULTS));
+    }
+    limit
+}
+
+fn show_traces(
+    context: &Context,
+    store: &TraceStore,
+    as_json: &impl serde::Serialize,
+    traces: &[Trace],
+) -> Outcome {
+    if context.json {
+        output::print_json(as_json)
+    } else if traces.is_empty() {
+        output::notice("no traces here.");
+        Ok(())
+    } else {
+        output::print(table::traces(traces, store.now()?))
+    }
+}
+
+fn show_briefing(context: &Context, briefing: Briefing) -> Outcome {
+    let text = briefing.into_answer();
+    context.show(&json!({"briefing": text}), || text.clone())
+}

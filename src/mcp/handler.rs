@@ -1,0 +1,60 @@
+//! Joins the tools to rmcp.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    },
+    service::RequestContext,
+};
+
+use super::{Server, schema, tools::Tool};
+use crate::model::{fields::Fields, text::excerpt};
+
+/// Kept apart from `Server`, so that rmcp's traits are no part of the public interface.
+#[derive(Clone)]
+pub(super) struct Handler(pub(super) Server);
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
+            .with_instructions(schema::INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(Tool::ALL.map(schema::definition).into()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let Some(tool) = Tool::named(&request.name) else {
+            let (name, tools) = (excerpt(&request.name, 60), Tool::ALL.map(Tool::name).join(", "));
+            return Err(ErrorData::invalid_params(
+                format!("Tool {name} not found. The tools are {tools}"),
+                None,
+            ));
+        };
+        let Server { store, replies } = &self.0;
+        let arguments = Fields(request.arguments.unwrap_or_default());
+        // Unguarded, a panic would leave the request unanswered for ever.
+        let result = match catch_unwind(AssertUnwindSafe(|| tool.call(store, *replies, arguments))) {
+            Ok(Ok(blocks)) => CallToolResult::success(blocks.into_iter().map(ContentBlock::text).collect()),
+            Ok(Err(error)) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
+            Err(_) => CallToolResult::error(vec![ContentBlock::text(
+                "This call failed on a bug in stigmergy-mcp. Other calls still work; please report it.",
+            )]),
+        };
+        Ok(result.into())
+    }
+}

@@ -1,0 +1,76 @@
+//! Reads lines of JSON in bounded memory.
+
+use std::io::{self, BufRead, Read};
+
+use serde_json::Value;
+
+use crate::model::{json::Nesting, limits::MESSAGE_BYTES};
+
+pub(super) enum Line {
+    Whole(Vec<u8>),
+    /// It was skipped. Its id was picked out on the way, so that the client can be answered.
+    TooLong(Option<Value>),
+}
+
+pub(super) fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {
+    let mut line = Vec::new();
+    // Room for CR and LF after a message of the largest size.
+    let mut next_piece =
+        |piece: &mut Vec<u8>| input.by_ref().take(MESSAGE_BYTES as u64 + 2).read_until(b'\n', piece);
+    if next_piece(&mut line)? == 0 {
+        return Ok(None);
+    }
+    if line.trim_ascii_end().len() <= MESSAGE_BYTES
+        && (line.ends_with(b"\n") || line.len() < MESSAGE_BYTES + 2)
+    {
+        return Ok(Some(Line::Whole(line)));
+    }
+    let mut outline = Outline::default();
+    loop {
+        outline.feed(&line);
+        let ended = line.ends_with(b"\n");
+        line.clear();
+        if ended || next_piece(&mut line)? == 0 {
+            return Ok(Some(Line::TooLong(outline.id())));
+        }
+    }
+}
+
+/// The id of a message that cannot be parsed as a whole.
+pub(super) fn id_of(line: &[u8]) -> Option<Value> {
+    let mut outline = Outline::default();
+    outline.feed(line);
+    outline.id()
+}
+
+/// A message with everything nested emptied out. Some clients put the id after the parameters.
+#[derive(Default)]
+struct Outline {
+    nesting: Nesting,
+    text: Vec<u8>,
+}
+
+impl Outline {
+    const MOST_BYTES: usize = 4096;
+
+    fn feed(&mut self, bytes: &[u8]) {
+        for &byte in bytes {
+            if self.text.len() == Self::MOST_BYTES {
+                return;
+            }
+            let depth_before = self.nesting.depth;
+            self.nesting.feed(byte);
+            if depth_before.min(self.nesting.depth) <= 1 {
+                self.text.push(byte);
+            }
+        }
+    }
+
+    fn id(&self) -> Option<Value> {
+        serde_json::from_slice::<Value>(&self.text)
+            .ok()?
+            .get("id")
+            .filter(|id| id.is_string() || id.is_number())
+            .cloned()
+    }
+}

@@ -1,0 +1,84 @@
+//! The MCP server: five tools on a store.
+
+#[cfg(feature = "cli")]
+pub(crate) mod client;
+mod handler;
+mod lines;
+mod schema;
+mod stdio;
+pub(crate) mod tools;
+
+use std::io::{self, Read, Write};
+
+use crate::{
+    model::error::{Error, Result},
+    store::TraceStore,
+};
+
+/// The form of replies to calls that do not give `max_tokens`. [`Server`] has an example.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Replies {
+    /// The original's JSON.
+    #[default]
+    Json,
+    /// Briefings of 600 tokens, and one-line confirmations.
+    Brief,
+}
+
+/// Serves a store to an MCP client.
+///
+/// ```
+/// use std::io::{Read, pipe};
+/// use stigmergy_mcp::{Replies, Server, TraceStore};
+///
+/// let request = br#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
+/// let (mut replies, output) = pipe()?;
+/// Server::new(TraceStore::open(":memory:")?).replies(Replies::Brief).serve(&request[..], output)?;
+///
+/// let mut reply = String::new();
+/// replies.read_to_string(&mut reply)?;
+/// assert!(reply.contains(r#""id":1,"result""#));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Server {
+    store: TraceStore,
+    replies: Replies,
+}
+
+impl Server {
+    /// A server on a store that the caller opened, and may go on using through a clone.
+    pub fn new(store: TraceStore) -> Self {
+        Self { store, replies: Replies::default() }
+    }
+
+    /// Sets the form of replies.
+    pub fn replies(self, replies: Replies) -> Self {
+        Self { replies, ..self }
+    }
+
+    /// Serves on standard input and output until the input ends.
+    ///
+    /// ```no_run
+    /// stigmergy_mcp::Server::new(stigmergy_mcp::TraceStore::open("stigmergy.db")?).serve_stdio()?;
+    /// # Ok::<(), stigmergy_mcp::Error>(())
+    /// ```
+    pub fn serve_stdio(self) -> Result<()> {
+        self.serve(io::stdin(), io::stdout())
+    }
+
+    /// Serves a message a line, in order, and blocks until the input ends or the output is closed.
+    /// Bad input is answered and never ends it. It fails only if a stream does.
+    pub fn serve(self, input: impl Read + Send + 'static, output: impl Write + Send + 'static) -> Result<()> {
+        let serve = move || stdio::serve(handler::Handler(self), Box::new(input), Box::new(output));
+        // A runtime cannot be started on a thread that is already in one.
+        let served = if tokio::runtime::Handle::try_current().is_ok() {
+            std::thread::spawn(serve).join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        } else {
+            serve()
+        };
+        served.map_err(|cause| Error::unavailable(format!("the connection to the client failed: {cause}")))
+    }
+}

@@ -1,0 +1,186 @@
+//! Carries rmcp's messages over a pair of blocking streams, one request at a time.
+//!
+//! The next line is read only when the last request has been answered. That keeps replies in order
+//! and memory bounded, and all work on one thread, where Tokio's stdin would hop between two.
+
+use std::{
+    collections::VecDeque,
+    io::{self, BufReader, ErrorKind, Read, Write},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use rmcp::{
+    RoleServer, ServiceExt,
+    model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage},
+    transport::Transport,
+};
+use serde_json::{Value, json, value::RawValue};
+use tokio::sync::Notify;
+
+use super::{
+    handler::Handler,
+    lines::{self, Line},
+};
+use crate::model::{json::mend_surrogates, limits::MESSAGE_BYTES};
+
+const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+
+pub(super) fn serve(
+    handler: Handler,
+    input: Box<dyn Read + Send>,
+    output: Box<dyn Write + Send>,
+) -> io::Result<()> {
+    let streams =
+        Streams { input: BufReader::new(input), output, batch: None, answering: false, ended: None };
+    let wire = Wire(Arc::new((Mutex::new(streams), Notify::new())));
+    tokio::runtime::Builder::new_current_thread().enable_time().build()?.block_on(async {
+        loop {
+            // A bad opening message makes rmcp give up. The client may still send a good one.
+            if let Ok(running) = handler.clone().serve(wire.clone()).await {
+                running.waiting().await.map_err(io::Error::other)?;
+            }
+            let mut streams = wire.streams();
+            streams.answering = false;
+            match streams.ended.take() {
+                Some(Err(cause))
+                    if !matches!(cause.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) =>
+                {
+                    return Err(cause);
+                }
+                Some(_) => return Ok(()),
+                None => {}
+            }
+        }
+    })
+}
+
+#[derive(Clone)]
+struct Wire(Arc<(Mutex<Streams>, Notify)>);
+
+struct Streams {
+    input: BufReader<Box<dyn Read + Send>>,
+    output: Box<dyn Write + Send>,
+    batch: Option<Batch>,
+    answering: bool,
+    ended: Option<io::Result<()>>,
+}
+
+/// Revision 2025-03-26 lets a client send an array of messages, to be answered with an array.
+struct Batch {
+    waiting: VecDeque<Box<RawValue>>,
+    replies: Vec<String>,
+}
+
+impl Wire {
+    fn streams(&self) -> MutexGuard<'_, Streams> {
+        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Transport<RoleServer> for Wire {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let mut streams = self.streams();
+        streams.reply(crate::model::json::to_text(&message));
+        if matches!(message, JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)) {
+            streams.answering = false;
+            self.0.1.notify_one();
+        }
+        std::future::ready(Ok(()))
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        while self.streams().answering {
+            self.0.1.notified().await;
+        }
+        // Lets the tasks of earlier messages finish before this thread blocks on the input.
+        tokio::task::yield_now().await;
+        let mut streams = self.streams();
+        while streams.ended.is_none() {
+            if let Some(message) = streams.next_message() {
+                streams.answering = matches!(message, JsonRpcMessage::Request(_));
+                return Some(message);
+            }
+        }
+        None
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Streams {
+    /// Takes one step through the input. Not every step yields a message.
+    fn next_message(&mut self) -> Option<ClientJsonRpcMessage> {
+        if let Some(message) = self.batch.as_mut().and_then(|batch| batch.waiting.pop_front()) {
+            return self.parse(message.get().as_bytes());
+        }
+        if let Some(Batch { replies, .. }) = self.batch.take().filter(|batch| !batch.replies.is_empty()) {
+            self.reply(format!("[{}]", replies.join(",")));
+        }
+        match lines::read_line(&mut self.input) {
+            Ok(Some(Line::Whole(line))) => {
+                let line =
+                    mend_surrogates(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii());
+                match line.starts_with(b"[").then(|| serde_json::from_slice::<VecDeque<_>>(&line)) {
+                    Some(Ok(waiting)) if !waiting.is_empty() => {
+                        self.batch = Some(Batch { waiting, replies: Vec::new() })
+                    }
+                    _ if line.is_empty() => {}
+                    _ => return self.parse(&line),
+                }
+            }
+            Ok(Some(Line::TooLong(id))) => {
+                let limit = MESSAGE_BYTES >> 20;
+                self.refuse(
+                    id,
+                    INVALID_REQUEST,
+                    &format!("The message is larger than the limit of {limit} MiB: send less"),
+                );
+            }
+            other => self.ended = Some(other.map(drop)),
+        }
+        None
+    }
+
+    fn parse(&mut self, text: &[u8]) -> Option<ClientJsonRpcMessage> {
+        match serde_json::from_slice(text) {
+            Ok(message) => return Some(message),
+            Err(cause) if cause.is_data() => {
+                self.refuse(
+                    lines::id_of(text),
+                    INVALID_REQUEST,
+                    "This is not a valid JSON-RPC 2.0 message for MCP",
+                );
+            }
+            Err(cause) => {
+                self.refuse(lines::id_of(text), PARSE_ERROR, &format!("This is not valid JSON: {cause}"))
+            }
+        }
+        None
+    }
+
+    fn refuse(&mut self, id: Option<Value>, code: i32, message: &str) {
+        let mut reply = json!({"jsonrpc": "2.0", "error": {"code": code, "message": message}});
+        if let Some(id) = id {
+            reply["id"] = id;
+        }
+        self.reply(reply.to_string());
+    }
+
+    fn reply(&mut self, mut message: String) {
+        if let Some(batch) = &mut self.batch {
+            return batch.replies.push(message);
+        }
+        message.push('\n');
+        if let Err(cause) = self.output.write_all(message.as_bytes()).and_then(|()| self.output.flush()) {
+            self.ended = Some(Err(cause));
+        }
+    }
+}

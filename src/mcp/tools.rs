@@ -1,0 +1,179 @@
+//! The five tools. Each parses its arguments, makes one call to the store and renders the result.
+
+use super::{Replies, schema};
+use crate::{
+    brief::{Briefing, DEFAULT_TOKENS, receipt},
+    model::{
+        claim::{self, Claim, HeldArea},
+        deposit::{self, Deposit},
+        error::Result,
+        fields::{Fields, Id, Object},
+        json, limits,
+        query::{self, Gradient, Sense, WireGradient},
+        text::excerpt,
+    },
+    store::{TraceStore, Whose},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tool {
+    Deposit,
+    Sense,
+    Reinforce,
+    Gradient,
+    Claim,
+}
+
+/// Gemini CLI adds this argument to every tool.
+pub(crate) const CLIENT_ARGUMENT: &str = "wait_for_previous";
+
+impl Tool {
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Deposit, Self::Sense, Self::Reinforce, Self::Gradient, Self::Claim];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Deposit => "deposit_trace",
+            Self::Sense => "sense_environment",
+            Self::Reinforce => "reinforce_trace",
+            Self::Gradient => "get_gradient",
+            Self::Claim => "claim_area",
+        }
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|tool| tool.name() == name)
+    }
+
+    /// The reply, and then any remarks in a block of their own, so that the first always parses.
+    pub(super) fn call(self, store: &TraceStore, replies: Replies, arguments: Fields) -> Result<Vec<String>> {
+        let mut call = Call { store, replies, arguments, remarks: Vec::new() };
+        let reply = match self {
+            Self::Deposit => call.deposit(),
+            Self::Sense => call.sense(),
+            Self::Reinforce => call.reinforce(),
+            Self::Gradient => call.gradient(),
+            Self::Claim => call.claim(),
+        }?;
+        let unknown: Vec<&str> = call.arguments.unused().filter(|name| *name != CLIENT_ARGUMENT).collect();
+        if !unknown.is_empty() {
+            let (unknown, known) =
+                (excerpt(&unknown.join(", "), 200), schema::argument_names(self).join(", "));
+            call.remarks.push(format!("Not recognised, so ignored: {unknown}. The arguments are {known}."));
+        }
+        Ok([reply].into_iter().chain((!call.remarks.is_empty()).then(|| call.remarks.join("\n"))).collect())
+    }
+}
+
+struct Call<'a> {
+    store: &'a TraceStore,
+    replies: Replies,
+    arguments: Fields,
+    remarks: Vec<String>,
+}
+
+impl Call<'_> {
+    fn deposit(&mut self) -> Result<String> {
+        let given = &mut self.arguments;
+        let trace = self.store.deposit(Deposit {
+            area: given.required("area")?,
+            action: given.required("action")?,
+            agent_id: given.required("agent_id")?,
+            trace_type: given.required("trace_type")?,
+            intensity: given.optional("intensity")?.unwrap_or(deposit::DEFAULT_INTENSITY),
+            decay_hours: given.optional("decay_hours")?.unwrap_or(deposit::DEFAULT_DECAY_HOURS),
+            tags: given.optional("tags")?.unwrap_or_default(),
+            metadata: given.optional("metadata")?.map(|Object(text)| text),
+            replaces: given.optional("replaces")?.map(|Id(id)| id).filter(|id| !id.is_empty()),
+        })?;
+        Ok(self.render(&trace.wire(), || receipt::deposited(&trace)))
+    }
+
+    fn sense(&mut self) -> Result<String> {
+        let (areas, limit) = (self.areas()?, self.limit()?);
+        let given = &mut self.arguments;
+        let filter = query::Filter {
+            min_strength: given.optional("min_intensity")?.unwrap_or(query::DEFAULT_MIN_INTENSITY),
+            trace_type: given.optional("trace_type")?,
+            tags: given.optional("tags")?.unwrap_or_default(),
+            agent_id: given.optional_text("agent_id")?,
+            ..query::Filter::default()
+        };
+        let radius = given.optional("radius")?.unwrap_or(query::DEFAULT_RADIUS);
+        let sense =
+            Sense { areas, radius, filter, limit }.query(&given.optional_text("query")?.unwrap_or_default());
+        if let Some(max_tokens) = self.budget()? {
+            return self.store.brief_near(&sense, max_tokens).map(Briefing::into_answer);
+        }
+        let found = self.store.search_near(&sense)?;
+        if found.more {
+            let shown = found.traces.len();
+            self.remarks.push(format!(
+                "The list was cut: more than {shown} match. Narrow the search or raise limit."
+            ));
+        }
+        Ok(json::to_text(&found.traces))
+    }
+
+    fn reinforce(&mut self) -> Result<String> {
+        let Id(id) = self.arguments.required("trace_id")?;
+        let trace = self.store.reinforce(&id, self.arguments.required("delta")?)?;
+        Ok(self.render(&trace, || receipt::reinforced(&trace)))
+    }
+
+    fn gradient(&mut self) -> Result<String> {
+        let area = self.arguments.required("area")?;
+        let gradient =
+            Gradient { area, trace_type: self.arguments.optional("trace_type")?, limit: self.limit()? };
+        if let Some(max_tokens) = self.budget()? {
+            return self.store.brief_under(&gradient, max_tokens).map(Briefing::into_answer);
+        }
+        let (area, found) = self.store.search_under(&gradient)?;
+        Ok(json::to_text(&WireGradient::new(area.shown(), &found.traces)))
+    }
+
+    fn claim(&mut self) -> Result<String> {
+        let claim = Claim {
+            areas: self.areas()?,
+            agent_id: self.arguments.required("agent_id")?,
+            action: self.arguments.optional("action")?.unwrap_or_default(),
+            minutes: self.arguments.optional("minutes")?.unwrap_or(claim::DEFAULT_MINUTES),
+        };
+        if self.arguments.optional("release")? == Some(true) {
+            let outcome = self.store.release_claims(&claim.areas, &claim.agent_id, Whose::Own)?;
+            self.remarks.extend(outcome.lost.iter().map(HeldArea::loss));
+            return Ok(self.render(&outcome, || receipt::released(&outcome)));
+        }
+        let outcome = self.store.claim(&claim)?;
+        self.remarks.extend(outcome.lost.iter().map(HeldArea::loss));
+        Ok(self.render(&outcome, || receipt::claimed(&outcome)))
+    }
+
+    fn areas(&mut self) -> Result<Vec<String>> {
+        let first: String = self.arguments.required("area")?;
+        let also: Option<Vec<String>> = self.arguments.optional("also")?;
+        Ok([first].into_iter().chain(also.unwrap_or_default()).collect())
+    }
+
+    fn limit(&mut self) -> Result<Option<usize>> {
+        let limit = self.arguments.optional("limit")?;
+        if limit > Some(limits::RESULTS) {
+            self.remarks.push(format!("limit was lowered to {}.", limits::RESULTS));
+        }
+        Ok(limit)
+    }
+
+    fn budget(&mut self) -> Result<Option<usize>> {
+        Ok(self
+            .arguments
+            .optional("max_tokens")?
+            .or((self.replies == Replies::Brief).then_some(DEFAULT_TOKENS)))
+    }
+
+    fn render(&self, result: &impl serde::Serialize, receipt: impl FnOnce() -> String) -> String {
+        match self.replies {
+            Replies::Json => json::to_text(result),
+            Replies::Brief => receipt(),
+        }
+    }
+}

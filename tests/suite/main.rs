@@ -1,0 +1,13 @@
+//! The one integration-test binary. Most tests drive the real binary in a scratch repository.
+
+mod areas;
+mod briefings;
+mod claims;
+mod cli;
+mod import;
+mod location;
+mod original;
+mod protocol;
+mod store;
+mod support;
+mod tools;

@@ -44,14 +44,16 @@ impl Context {
     }
 
     pub(super) fn options(&self) -> Result<OpenOptions> {
-        let sync_every_write =
-            match variable("STIGMERGY_SYNC").map(|value| value.to_ascii_lowercase()).as_deref() {
-                None | Some("normal") => false,
-                Some("full") => true,
-                Some(other) => {
-                    return Err(Error::invalid(format!("STIGMERGY_SYNC must be normal or full, not {other}")));
-                }
-            };
+        let sync_every_write = match variable("STIGMERGY_SYNC")
+            .map(|value| value.to_ascii_lowercase())
+            .as_deref()
+        {
+            None | Some("normal") => false,
+            Some("full") => true,
+            Some(other) => {
+                return Err(Error::invalid(format!("STIGMERGY_SYNC must be normal or full, not {other}")));
+            }
+        };
         Ok(OpenOptions::new().sync_every_write(sync_every_write))
     }
 

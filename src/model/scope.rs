@@ -9,17 +9,23 @@ const LAST_CHARACTER: &str = "\u{10ffff}\u{10ffff}";
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Scope {
     ranges: Vec<(String, String)>,
+    /// Keys that count only where the area was written with a trailing slash.
+    own_folders: Vec<String>,
 }
 
 impl Scope {
-    pub(crate) const NOTHING: &Self = &Self { ranges: Vec::new() };
+    pub(crate) const NOTHING: &Self = &Self::of(Vec::new());
+
+    const fn of(ranges: Vec<(String, String)>) -> Self {
+        Self { ranges, own_folders: Vec::new() }
+    }
 
     pub(crate) fn exactly(key: &str) -> Self {
-        Self { ranges: vec![(key.to_owned(), key.to_owned())] }
+        Self::of(vec![(key.to_owned(), key.to_owned())])
     }
 
     fn starting_with(prefix: &str) -> Self {
-        Self { ranges: vec![(prefix.to_owned(), format!("{prefix}{LAST_CHARACTER}"))] }
+        Self::of(vec![(prefix.to_owned(), format!("{prefix}{LAST_CHARACTER}"))])
     }
 
     /// What lies below an area. For the whole project that is everything.
@@ -31,11 +37,19 @@ impl Scope {
         }
     }
 
+    /// The areas that start with this one and a slash: `src/` itself does, and `src` does not.
+    fn starting_with_folder(area: &Area) -> Self {
+        Self { own_folders: vec![area.key().to_owned()], ..Self::below(area) }
+    }
+
     /// Sense's rule: keep the first `max(1, segments - radius)` segments and match what lies below.
     /// From radius 1, that folder itself matches too.
     pub(crate) fn around(area: &Area, radius: usize) -> Self {
-        if radius == 0 || area.is_whole_project() {
+        if area.is_whole_project() {
             return Self::below(area);
+        }
+        if radius == 0 {
+            return Self::starting_with_folder(area);
         }
         let segments: Vec<&str> = area.key().split('/').collect();
         let folder = segments[..segments.len().saturating_sub(radius).max(1)].join("/");
@@ -46,7 +60,11 @@ impl Scope {
 
     /// Gradient's rule: a plain string prefix.
     pub(crate) fn prefixed_by(area: &Area) -> Self {
-        if area.shown().ends_with('/') { Self::below(area) } else { Self::starting_with(area.key()) }
+        if area.shown().ends_with('/') {
+            Self::starting_with_folder(area)
+        } else {
+            Self::starting_with(area.key())
+        }
     }
 
     /// The area, what encloses it and what it encloses.
@@ -56,7 +74,11 @@ impl Scope {
     }
 
     pub(crate) fn union(scopes: impl IntoIterator<Item = Self>) -> Self {
-        let mut ranges: Vec<_> = scopes.into_iter().flat_map(|scope| scope.ranges).collect();
+        let (mut ranges, mut own_folders) = (Vec::new(), Vec::new());
+        for scope in scopes {
+            ranges.extend(scope.ranges);
+            own_folders.extend(scope.own_folders);
+        }
         ranges.sort_unstable();
         ranges.dedup_by(|(low, high), (_, kept_high)| {
             let joins = low <= kept_high;
@@ -65,7 +87,11 @@ impl Scope {
             }
             joins
         });
-        Self { ranges }
+        Self { ranges, own_folders }
+    }
+
+    pub(crate) fn own_folders(&self) -> Self {
+        Self::union(self.own_folders.iter().map(|key| Self::exactly(key)))
     }
 
     pub(crate) fn contains(&self, key: &str) -> bool {

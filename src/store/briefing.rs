@@ -46,7 +46,8 @@ impl TraceStore {
         gradient.checked_limit()?;
         let area = self.workspace().area(&gradient.area)?;
         self.brief_from(&gradient.filter(), max_tokens, gradient.limit, |tx, gatherer| {
-            gatherer.inside(tx, &Scope::prefixed_by(&area), gatherer.rows())
+            let scope = Scope::union([Scope::prefixed_by(&area), Scope::exactly(area.key())]);
+            gatherer.inside(tx, &scope, gatherer.rows())
         })
     }
 

@@ -38,7 +38,12 @@ impl<'a> Search<'a> {
     pub(crate) fn run(&self, tx: &mut Tx<'_>) -> Result<Found> {
         // One more than asked for tells whether the list was cut.
         let mut best = Best { search: self, now: tx.now, wanted: self.limit + 1, found: BTreeSet::new() };
-        let settled = self.fill(tx, &mut best)?;
+        let mut settled = self.fill(tx, &mut best)?;
+        let (folders, filter) =
+            (self.scope.own_folders(), Filter { only_folders: true, ..self.filter.clone() });
+        let own = Search { scope: &folders, filter: &filter, ..*self };
+        let mut best = Best { search: &own, ..best };
+        settled &= own.fill(tx, &mut best)?;
         let more = !settled || best.found.len() > self.limit;
         let seqs: Vec<i64> = best.found.iter().take(self.limit).map(|(_, seq)| *seq).collect();
         let mut traces = tx.traces_numbered(&seqs)?;
@@ -90,15 +95,6 @@ impl<'a> Search<'a> {
         }
         Ok(true)
     }
-}
-
-/// The best of two searches that have no trace in common.
-pub(super) fn merged(first: Found, second: Found, limit: usize) -> Found {
-    let mut traces: Vec<_> = first.traces.into_iter().chain(second.traces).collect();
-    traces.sort_by_key(|trace| standing(trace.strength, trace.seq));
-    let more = first.more || second.more || traces.len() > limit;
-    traces.truncate(limit);
-    Found { traces, more }
 }
 
 /// Sorts strongest first, and exact ties in the order deposited.

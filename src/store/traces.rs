@@ -2,17 +2,13 @@
 
 use uuid::Uuid;
 
-use super::{
-    TraceStore, moves,
-    rows::Tx,
-    search::{self, Search},
-};
+use super::{TraceStore, moves, rows::Tx, search::Search};
 use crate::model::{
     area::Area,
     deposit::Deposit,
     error::{Error, Result},
     limits,
-    query::{Filter, Found, Gradient, Sense},
+    query::{Found, Gradient, Sense},
     scope::Scope,
     text::excerpt,
     trace::{Origin, SHORT_ID_DIGITS, Trace, short_id},
@@ -59,17 +55,7 @@ impl TraceStore {
         let limit = sense.checked_limit()?;
         let areas = self.workspace().areas(&sense.areas)?;
         let scope = Scope::union(areas.iter().map(|area| Scope::around(area, sense.radius)));
-        self.read(|tx| {
-            let found = Search::exact(&scope, &sense.filter, limit).run(tx)?;
-            if sense.radius > 0 {
-                return Ok(found);
-            }
-            // Radius 0 leaves out the path itself, but `src/` starts with `src/` and so counts as below it.
-            let own = Scope::union(areas.iter().map(|area| Scope::exactly(area.key())));
-            let filter = Filter { only_folders: true, ..sense.filter.clone() };
-            let folders = Search { except: &scope, ..Search::exact(&own, &filter, limit) }.run(tx)?;
-            Ok(search::merged(found, folders, limit))
-        })
+        self.read(|tx| Search::exact(&scope, &sense.filter, limit).run(tx))
     }
 
     /// The strongest traces under a prefix, leaving out those below 0.01. [`Gradient`] has an example.

@@ -2,5 +2,7 @@
 
 mod fake_api;
 mod providers;
+mod replay;
 mod runs;
+mod speed;
 mod support;

@@ -53,6 +53,21 @@ pub fn failure(command: &mut Command) -> String {
     stderr
 }
 
+/// The product again, to stand in for another server.
+pub fn peer_flag() -> String {
+    let server = Path::new(env!("CARGO_BIN_EXE_stigmergy-bench")).with_file_name("stigmergy-mcp");
+    let command = shlex::try_quote(server.to_str().unwrap()).unwrap().into_owned();
+    format!("--peer {}", shlex::try_quote(&command).unwrap())
+}
+
+/// The one row that has all the fields of `wanted`.
+pub fn row<'a>(rows: &'a Value, wanted: &Value) -> &'a Value {
+    let matches = |row: &&Value| wanted.as_object().unwrap().iter().all(|(key, value)| row[key] == *value);
+    let found: Vec<_> = rows.as_array().unwrap().iter().filter(matches).collect();
+    assert_eq!(found.len(), 1, "{wanted} in {rows:#}");
+    found[0]
+}
+
 pub fn category_sum(usage: &Value) -> u64 {
     let categories = usage["categories"].as_object().unwrap();
     assert_eq!(categories.len(), 5);

@@ -1,0 +1,80 @@
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::{Sandbox, failure, peer_flag, row, stdout};
+
+struct History(Sandbox);
+
+impl History {
+    fn git(&self, line: &str) -> String {
+        let line = format!("-C repo -c user.name=test -c user.email=test@example.com {line}");
+        stdout(&mut self.0.command("git", &line))
+    }
+
+    fn commit(&self, subject: &str, files: &[(&str, &str)]) {
+        for (path, content) in files {
+            let path = self.0.path().join("repo").join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, content).unwrap();
+        }
+        self.git("add --all");
+        self.git(&format!("commit --allow-empty -m '{subject}'"));
+    }
+}
+
+/// Eight agents, among which four pairs build on each other; and two commits that are no agents.
+fn history() -> History {
+    let history = History(Sandbox::new());
+    fs::create_dir(history.0.path().join("repo")).unwrap();
+    history.git("init --initial-branch main");
+    history.commit("Add the \"parser\"", &[("src/parser.rs", "a\nb\nc\n"), ("Cargo.lock", "1\n")]);
+    history.commit("Add a guide", &[("docs/the guide.md", "one\ntwo\n")]);
+    history.commit("Change nothing", &[]);
+    let many: Vec<String> = (0..21).map(|index| format!("vendor/{index}.txt")).collect();
+    history.commit("Vendor a library", &many.iter().map(|path| (&**path, &**path)).collect::<Vec<_>>());
+    history.commit("Append and relock", &[("src/parser.rs", "a\nb\nc\nd\n"), ("Cargo.lock", "2\n")]);
+    history.git("switch --create topic");
+    history.commit("Fix the first line", &[("src/parser.rs", "A\nb\nc\nd\n")]);
+    history.git("switch main");
+    history.git("merge --no-ff topic -m 'Merge the topic'");
+    history.commit("Redo both ends", &[("src/parser.rs", "1\nb\nc\n4\n")]);
+    history.git("mv src/parser.rs src/reader.rs");
+    history.commit("Rename the parser", &[]);
+    history.git("rm 'docs/the guide.md'");
+    history.commit("Drop the guide", &[]);
+    history.commit("Add a licence", &[("LICENSE", "text\n")]);
+    history
+}
+
+#[test]
+fn recall_counts_the_earlier_agents_whose_lines_are_changed() {
+    let history = history();
+    let flags = format!("--budgets 600 --chart chart.svg {}", peer_flag());
+    // The short replay fills the cache first, with blame that stops too early for the long one.
+    let short = history.0.json(&format!("replay repo --agents 5 {flags}"));
+    assert_eq!(row(&short["results"], &json!({"source": "stigmergy"}))["needed"], 1);
+
+    let long = history.0.json(&format!("replay repo --agents 5,100 {flags}"));
+    for source in ["stigmergy", "peer", "transcript", "notes-file", "latest", "git-log"] {
+        let score = row(&long["results"], &json!({"agents": 8, "source": source}));
+        assert_eq!((&score["shown"], &score["needed"]), (&json!(4), &json!(4)), "{source}");
+        assert!(score["mean_tokens"].as_f64() > Some(0.0), "{source}");
+    }
+    assert_eq!(row(&long["results"], &json!({"agents": 5, "source": "stigmergy"}))["needed"], 1);
+    assert!(history.0.read("chart.svg").contains(">8 agents<"));
+    assert_eq!(history.git("status --porcelain --ignored"), "");
+}
+
+#[test]
+fn a_tight_budget_loses_the_older_notes() {
+    let report = history().0.json("replay repo --agents 8 --budgets 100,10 --baselines latest");
+    let tight = row(&report["results"], &json!({"source": "latest", "budget": 10}));
+    assert_eq!(tight["recall_percent"], 50.0);
+    assert!(tight["p95_tokens"].as_f64() <= Some(10.0));
+}
+
+#[test]
+fn a_folder_without_history_is_refused() {
+    assert!(failure(&mut Sandbox::new().bench("replay .")).contains("must be a git repository"));
+}

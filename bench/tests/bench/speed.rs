@@ -1,0 +1,43 @@
+//! Tiny sizes, to see that every section runs and checks its answers. No test here depends on a time.
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, failure, peer_flag, row};
+
+fn speed(flags: &str) -> Value {
+    Sandbox::new().json(&format!("speed --samples 5 --seconds 0.2 --loaded 300 {flags}"))
+}
+
+fn assert_no_faults(report: &Value, expected_checks: usize) {
+    let faults = report["checks"].as_array().unwrap().iter().filter(|check| check["is_fault"] == true);
+    assert_eq!(faults.map(|check| &check["value"]).collect::<Vec<_>>(), vec![&json!(0.0); expected_checks]);
+}
+
+#[test]
+fn calls_and_startup_are_compared_with_the_peer() {
+    let report = speed(&format!("--sections calls,startup --sizes 100 {}", peer_flag()));
+    let median = |server| {
+        row(&report["measurements"], &json!({"name": "gradient", "server": server}))["p50_ms"]
+            .as_f64()
+            .unwrap()
+    };
+    let ratio = row(&report["checks"], &json!({"name": "gradient at 100: times faster than the peer"}));
+    assert_eq!(ratio["value"], median("peer") / median("stigmergy"));
+    assert_eq!(ratio["target"], json!({"at_least": 2.0}));
+    row(&report["checks"], &json!({"name": "start: times faster than the peer"}));
+}
+
+#[test]
+fn awkward_stores_give_exact_answers() {
+    assert_no_faults(&speed("--sections awkward"), 4);
+}
+
+#[test]
+fn concurrent_writers_and_bulk_moves_lose_nothing() {
+    assert_no_faults(&speed("--sections writers,bulk --writers 3 --sizes 50,200"), 7);
+}
+
+#[test]
+fn the_fleet_asks_for_a_database() {
+    assert!(failure(&mut Sandbox::new().bench("speed --sections fleet")).contains("--db postgres://"));
+}

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
+use std::time::Duration;
 use std::{fmt, fs};
 
 use anyhow::{Context, Result};
@@ -72,7 +73,7 @@ pub fn or_dash<T>(value: Option<T>, format: impl FnOnce(T) -> String) -> String 
     value.map_or_else(|| "-".to_owned(), format)
 }
 
-/// A bar on a terminal; in a log, a line for each tenth of the work.
+/// A bar on a terminal; in a log, a line for each tenth of the work, unless that is over in a moment.
 pub struct Progress {
     bar: ProgressBar,
     label: String,
@@ -96,7 +97,8 @@ impl Progress {
         self.bar.inc(1);
         let done = self.bar.position();
         let tenth = |count: u64| count * 10 / self.total.max(1);
-        if !io::stderr().is_terminal() && tenth(done) > tenth(done - 1) {
+        let is_slow = self.bar.elapsed() > Duration::from_secs(1);
+        if !io::stderr().is_terminal() && is_slow && tenth(done) > tenth(done - 1) {
             remark(&format!("{} {done}/{}", self.label, self.total));
         }
     }

@@ -21,6 +21,8 @@ struct Tally {
     budget: Option<u64>,
     needed: usize,
     shown: usize,
+    /// The recall of each agent that needed any note.
+    recalls: Vec<f64>,
     tokens: Vec<f64>,
 }
 
@@ -32,7 +34,10 @@ pub struct Score {
     /// Pairs of an agent and an earlier one whose lines it changes.
     pub needed: usize,
     pub shown: usize,
+    /// Over all those pairs, so that an agent who needs many notes weighs more.
     pub recall_percent: Option<f64>,
+    /// The mean of the agents' own recalls, in which each weighs the same.
+    pub recall_by_agent_percent: Option<f64>,
     pub mean_tokens: f64,
     pub p95_tokens: f64,
 }
@@ -47,7 +52,14 @@ impl<'a> Cohort<'a> {
     ) -> Self {
         let mut tallies = Vec::new();
         for &source in sources {
-            let tally = |budget| Tally { source, budget, needed: 0, shown: 0, tokens: Vec::new() };
+            let tally = |budget| Tally {
+                source,
+                budget,
+                needed: 0,
+                shown: 0,
+                recalls: Vec::new(),
+                tokens: Vec::new(),
+            };
             if source.has_budget() {
                 tallies.extend(budgets.iter().copied().map(Some).map(tally));
             } else {
@@ -71,8 +83,10 @@ impl<'a> Cohort<'a> {
                 (Source::NotesFile | Source::Latest, _) => self.record.notes(budget),
                 (Source::GitLog, _) => self.record.git_log(agent, budget),
             };
+            let shown = needed.iter().filter(|other| reading.shows(&other.subject)).count();
             tally.needed += needed.len();
-            tally.shown += needed.iter().filter(|other| reading.shows(&other.subject)).count();
+            tally.shown += shown;
+            tally.recalls.extend(percent(shown, needed.len()));
             tally.tokens.push(reading.tokens as f64);
         }
         Ok(())
@@ -92,10 +106,15 @@ impl<'a> Cohort<'a> {
                 budget: tally.budget,
                 needed: tally.needed,
                 shown: tally.shown,
-                recall_percent: (tally.needed > 0).then(|| 100.0 * tally.shown as f64 / tally.needed as f64),
+                recall_percent: percent(tally.shown, tally.needed),
+                recall_by_agent_percent: mean(&tally.recalls),
                 mean_tokens: mean(&tally.tokens)?,
                 p95_tokens: quantile(&tally.tokens, 0.95)?,
             })
         })
     }
+}
+
+fn percent(part: usize, whole: usize) -> Option<f64> {
+    (whole > 0).then(|| 100.0 * part as f64 / whole as f64)
 }

@@ -22,6 +22,9 @@ use crate::mcp::Client;
 use crate::output::{self, Progress, Table, grouped, name_of, or_dash};
 use crate::program::{Program, Servers, user_folder};
 
+const FOOTNOTE: &str =
+    "Recall is over all needed notes; `by agent` is the mean of each agent's own. Neither is task success.";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// A git repository; it is only read
@@ -67,7 +70,7 @@ pub fn run(args: &Args) -> Result<()> {
             &json!({"repository": repository, "last_commit": last_commit, "results": scores}),
         )?;
     } else {
-        output::print(&format!("{}\nRecall is notes shown, not task success.", table(&scores)))?;
+        output::print(&format!("{}\n{FOOTNOTE}", table(&scores)))?;
     }
     args.chart.iter().try_for_each(|path| output::save(path, &picture(&scores)))
 }
@@ -106,18 +109,21 @@ fn replay(args: &Args, agents: &[Agent], product: &Program, peer: Option<&Progra
 }
 
 fn table(scores: &[Score]) -> Table {
+    let percent = |recall| or_dash(recall, |recall: f64| format!("{recall:.1}%"));
     let row = |score: &Score| {
         vec![
             grouped(score.agents as f64),
             name_of(&score.source),
             or_dash(score.budget, |budget| grouped(budget as f64)),
-            or_dash(score.recall_percent, |recall| format!("{recall:.1}%")),
             format!("{}/{}", score.shown, score.needed),
+            percent(score.recall_percent),
+            percent(score.recall_by_agent_percent),
             grouped(score.mean_tokens),
             grouped(score.p95_tokens),
         ]
     };
-    let headings = [">agents", "source", ">budget", ">recall", ">shown", ">mean tokens", ">p95 tokens"];
+    let headings =
+        [">agents", "source", ">budget", ">shown", ">recall", ">by agent", ">mean tokens", ">p95 tokens"];
     Table::new(&headings, scores.iter().map(row))
 }
 

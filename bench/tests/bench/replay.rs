@@ -71,6 +71,8 @@ fn a_tight_budget_loses_the_older_notes() {
     let report = history().0.json("replay repo --agents 8 --budgets 100,10 --baselines latest");
     let tight = row(&report["results"], &json!({"source": "latest", "budget": 10}));
     assert_eq!(tight["recall_percent"], 50.0);
+    // Of the three agents that need notes, one is shown both of its two, and the others none.
+    assert_eq!(tight["recall_by_agent_percent"], 100.0 / 3.0);
     assert!(tight["p95_tokens"].as_f64() <= Some(10.0));
 }
 

@@ -23,6 +23,8 @@
 mod brief;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
+mod hooks;
 mod mcp;
 mod model;
 mod repo;

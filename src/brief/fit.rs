@@ -132,7 +132,7 @@ impl<'a> Layout<'a> {
 
     fn finish(mut self, more: bool) -> Briefing {
         if self.lines.is_empty() {
-            return Briefing { text: wording::NO_ROOM.to_owned(), warned_of: Vec::new() };
+            return Briefing { text: wording::NO_ROOM.to_owned(), told_of: Vec::new() };
         }
         self.sections.sort_by_key(|(first, _)| first.bearing == Bearing::Near);
         let mut text = vec![wording::HEADER.to_owned()];
@@ -146,8 +146,8 @@ impl<'a> Layout<'a> {
             let same_path = |echo: &&Entry| echo.area().key() == candidate.entry.area().key();
             candidate.echoes.iter().copied().filter(same_path).chain([candidate.entry])
         });
-        let warned_of = told.filter(|entry| entry.mark.is_urgent()).map(|entry| entry.mark.seq()).collect();
-        Briefing { text: text.join("\n"), warned_of }
+        let told_of = told.map(|entry| entry.mark.seq()).collect();
+        Briefing { text: text.join("\n"), told_of }
     }
 }
 

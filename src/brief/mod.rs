@@ -128,8 +128,8 @@ pub(crate) struct Reader<'a> {
 pub(crate) struct Briefing {
     /// Empty when there is nothing to say.
     pub(crate) text: String,
-    /// The `seq` of each urgent mark that it tells of.
-    pub(crate) warned_of: Vec<i64>,
+    /// The `seq` of each mark that it tells of.
+    pub(crate) told_of: Vec<i64>,
 }
 
 impl Briefing {

@@ -8,6 +8,7 @@ use clap::{
 };
 
 use crate::{
+    hooks::{Client, Guard},
     mcp::Replies,
     model::{claim, deposit, query, trace::TraceType},
 };
@@ -71,6 +72,8 @@ pub(super) enum Command {
         /// JSON Lines, a JSON array, a database file, or - for standard input
         file: PathBuf,
     },
+    /// Answer a coding client's event, given on standard input; `init` sets this up
+    Hook(HookArgs),
     /// Watch three agents coordinate in a scratch repository
     Demo,
     /// Print a completion script for a shell
@@ -80,7 +83,7 @@ pub(super) enum Command {
 #[derive(Args, Default)]
 pub(super) struct ServeArgs {
     /// Reply with JSON, or with briefings and one-line confirmations
-    #[arg(long, default_value = "json", value_parser = replies())]
+    #[arg(long, default_value = "json", value_parser = one_of([("json", Replies::Json), ("brief", Replies::Brief)]))]
     pub(super) replies: Replies,
 }
 
@@ -186,6 +189,17 @@ pub(super) struct ReleaseArgs {
 }
 
 #[derive(Args)]
+pub(super) struct HookArgs {
+    /// The client that sends the event
+    #[arg(value_parser = one_of(Client::ALL.map(|client| (client.name(), client))))]
+    pub(super) client: Client,
+    /// Refuse an edit once over unseen warnings, always while another's claim stands, or never
+    #[arg(long, value_name = "MODE", default_value = "once")]
+    #[arg(value_parser = one_of([("once", Guard::Once), ("always", Guard::Always), ("off", Guard::Off)]))]
+    pub(super) guard: Guard,
+}
+
+#[derive(Args)]
 pub(super) struct Author {
     /// The name to act under [default: your user name]
     #[arg(long, value_name = "NAME")]
@@ -196,7 +210,11 @@ fn trace_type() -> impl TypedValueParser<Value = TraceType> {
     PossibleValuesParser::new(TraceType::ALL.map(TraceType::name)).try_map(|name| name.parse::<TraceType>())
 }
 
-fn replies() -> impl TypedValueParser<Value = Replies> {
-    PossibleValuesParser::new(["json", "brief"])
-        .map(|name| if name == "brief" { Replies::Brief } else { Replies::Json })
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
+    let value_of = move |given: String| {
+        choices.iter().find(|(name, _)| *name == given).map(|(_, value)| *value).ok_or("unknown")
+    };
+    PossibleValuesParser::new(choices.map(|(name, _)| name)).try_map(value_of)
 }

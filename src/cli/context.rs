@@ -12,12 +12,15 @@ use super::{
     output,
 };
 use crate::{
-    model::error::{Error, Result},
+    model::{
+        error::{Error, Result},
+        holder::Holder,
+    },
     repo::{
         Anchor, Workspace,
         location::{Location, Locator},
     },
-    store::{OpenOptions, TraceStore},
+    store::{OpenOptions, Ticket, TraceStore},
 };
 
 pub(super) struct Context {
@@ -59,7 +62,16 @@ impl Context {
 
     /// The store, for a person or an agent at a shell.
     pub(super) fn store(&self) -> Result<TraceStore> {
-        self.open(&self.locator(Anchor::Directory)?)
+        let mut store = self.open(&self.locator(Anchor::Directory)?)?;
+        let arguments: Vec<String> =
+            env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+        // Only a hook knows which subagent is at the shell. Paths still start at this directory.
+        let announced =
+            store.adopt(&Ticket::for_command(&arguments)).and_then(|adopted| adopted.caller.conversation);
+        if let Some(conversation) = announced.or_else(conversation_in_environment) {
+            store.act_for(conversation)?;
+        }
+        Ok(store)
     }
 
     pub(super) fn open(&self, locator: &Locator) -> Result<TraceStore> {
@@ -90,6 +102,16 @@ impl Context {
     pub(super) fn show(&self, result: &impl serde::Serialize, text: impl FnOnce() -> String) -> Outcome {
         if self.json { output::print_json(result) } else { output::print(text()) }
     }
+}
+
+fn conversation_in_environment() -> Option<Holder> {
+    if let Some(session) = variable("CODEX_SESSION_ID") {
+        let subagent = variable("CODEX_THREAD_ID").filter(|thread| *thread != session);
+        return Some(Holder::conversation([session.as_str()].into_iter().chain(subagent.as_deref())));
+    }
+    let session =
+        ["CLAUDE_CODE_SESSION_ID", "GEMINI_SESSION_ID", "CODEX_THREAD_ID"].into_iter().find_map(variable)?;
+    Some(Holder::conversation([session.as_str()]))
 }
 
 fn notice_strays(locator: &Locator, in_use: &Location) {

@@ -5,6 +5,7 @@ mod claims;
 mod context;
 mod demo;
 mod failure;
+mod hook;
 mod import;
 mod output;
 mod serve;
@@ -24,7 +25,15 @@ use self::{
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
-    failure::exit_code(run(Cli::parse()))
+    match Cli::try_parse() {
+        Ok(cli) => failure::exit_code(run(cli)),
+        // A client takes exit 2 from a hook for a refusal, so a mistyped flag would block every tool.
+        Err(usage) if std::env::args_os().nth(1).is_some_and(|command| command == "hook") => {
+            let _ = usage.print();
+            ExitCode::SUCCESS
+        }
+        Err(usage) => usage.exit(),
+    }
 }
 
 fn run(Cli { command, global }: Cli) -> Outcome {
@@ -41,6 +50,10 @@ fn run(Cli { command, global }: Cli) -> Outcome {
         Command::Status => status::run(&context),
         Command::Export => traces::export(&context),
         Command::Import { file } => import::run(&context, &file),
+        Command::Hook(args) => {
+            hook::run(&context, args);
+            Ok(())
+        }
         Command::Demo => demo::run(),
         Command::Completions { shell } => {
             // Written to memory first, because the generator panics on a closed pipe.

@@ -14,6 +14,9 @@ use rmcp::{
 use super::{Server, schema, tools::Tool};
 use crate::model::{fields::Fields, text::excerpt};
 
+/// Where Claude Code and Codex put the id that their hooks also get.
+const CALL_ID_KEYS: [&str; 2] = ["claudecode/toolUseId", "callId"];
+
 /// Kept apart from `Server`, so that rmcp's traits are no part of the public interface.
 #[derive(Clone)]
 pub(super) struct Handler(pub(super) Server);
@@ -36,7 +39,7 @@ impl ServerHandler for Handler {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let Some(tool) = Tool::named(&request.name) else {
             let (name, tools) = (excerpt(&request.name, 60), Tool::ALL.map(Tool::name).join(", "));
@@ -47,8 +50,15 @@ impl ServerHandler for Handler {
         };
         let Server { store, replies } = &self.0;
         let arguments = Fields(request.arguments.unwrap_or_default());
+        let call_id = CALL_ID_KEYS.iter().find_map(|key| context.meta.get(*key)?.as_str());
+        let call = || {
+            // Hooks speak for calls on their own machine, so a server without a disk listens to none.
+            let adopted =
+                store.workspace().root().and_then(|_| store.adopt(&tool.ticket(call_id, &arguments.0)));
+            tool.call(adopted.as_ref().unwrap_or(store), *replies, arguments)
+        };
         // Unguarded, a panic would leave the request unanswered for ever.
-        let result = match catch_unwind(AssertUnwindSafe(|| tool.call(store, *replies, arguments))) {
+        let result = match catch_unwind(AssertUnwindSafe(call)) {
             Ok(Ok(blocks)) => CallToolResult::success(blocks.into_iter().map(ContentBlock::text).collect()),
             Ok(Err(error)) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
             Err(_) => CallToolResult::error(vec![ContentBlock::text(

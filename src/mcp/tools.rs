@@ -1,5 +1,7 @@
 //! The five tools. Each parses its arguments, makes one call to the store and renders the result.
 
+use serde_json::{Map, Value};
+
 use super::{Replies, schema};
 use crate::{
     brief::{Briefing, DEFAULT_TOKENS, receipt},
@@ -12,7 +14,7 @@ use crate::{
         query::{self, Gradient, Sense, WireGradient},
         text::excerpt,
     },
-    store::{TraceStore, Whose},
+    store::{Ticket, TraceStore, Whose},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,7 +27,7 @@ pub(crate) enum Tool {
 }
 
 /// Gemini CLI adds this argument to every tool.
-pub(crate) const CLIENT_ARGUMENT: &str = "wait_for_previous";
+const CLIENT_ARGUMENT: &str = "wait_for_previous";
 
 impl Tool {
     pub(crate) const ALL: [Self; 5] =
@@ -43,6 +45,11 @@ impl Tool {
 
     pub(crate) fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|tool| tool.name() == name)
+    }
+
+    /// How a hook and the server both recognise one call.
+    pub(crate) fn ticket(self, call_id: Option<&str>, arguments: &Map<String, Value>) -> Ticket {
+        Ticket::for_tool(call_id, self.name(), arguments.iter().filter(|(name, _)| *name != CLIENT_ARGUMENT))
     }
 
     /// The reply, and then any remarks in a block of their own, so that the first always parses.

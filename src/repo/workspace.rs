@@ -55,6 +55,14 @@ impl Workspace {
             .then(|| Self(Some(Disk { directory: there.directory, ..here.clone() })))
     }
 
+    /// The same directory as a part of the repository that has this one as a submodule.
+    pub(crate) fn superproject(&self) -> Option<Self> {
+        let (disk, inner) = (self.0.as_ref()?, self.git()?);
+        let outer = Git::discover(inner.root.parent()?)
+            .filter(|outer| inner.git_dir.starts_with(outer.git_dir.join("modules")))?;
+        Some(Self(Some(Disk { root: outer.root.clone(), git: Some(outer), ..disk.clone() })))
+    }
+
     pub(crate) fn root(&self) -> Option<&Path> {
         Some(&self.0.as_ref()?.root)
     }

@@ -67,7 +67,13 @@ impl TraceStore {
             let entries = &mut gatherer.gathered.entries;
             entries.retain(|entry| matches!(entry.mark, Mark::Trace(_)) || !reader.is(&entry.mark.holder()));
         }
+        if gatherer.found_moves() {
+            // The briefing is right without this, so a store that cannot be written does not fail it.
+            let _ = self.write(|tx| gatherer.record_moves(tx));
+        }
         gatherer.gathered.most_notes = most_notes;
-        Ok(gatherer.compose(now))
+        let briefing = gatherer.compose(now);
+        self.note_as_seen(&briefing.told_of);
+        Ok(briefing)
     }
 }

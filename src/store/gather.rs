@@ -2,7 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{moves, rows::Tx, search::Search};
+use super::{
+    moves::{self, FormerPath},
+    rows::Tx,
+    search::Search,
+};
 use crate::{
     brief::{self, Bearing, Briefing, Drift, Entry, Gathered, Mark, Reader},
     model::{
@@ -20,6 +24,11 @@ use crate::{
 const TOKENS_PER_LINE: usize = 10;
 const FEWEST_ROWS: usize = 8;
 const MOST_ROWS: usize = 1000;
+const SHARES: usize = 3;
+
+/// How deep one key's traces are read, past repeats or for the strongest info.
+const PILE_ROWS: usize = 400;
+const STRONGEST_INFO: usize = 4;
 
 /// Index rows that one turn of a search may read for what was asked about, and for neighbours.
 const SEARCH_ROWS: usize = 4096;
@@ -27,7 +36,23 @@ const NEIGHBOUR_SEARCH_ROWS: usize = 256;
 
 const NEIGHBOURS: usize = 3;
 const NEIGHBOURING_DANGERS: usize = 2;
-const FOOTPRINTS_PER_FILE: usize = 4;
+const FOOTPRINTS_READ: usize = 16;
+/// Of agents that are no longer active.
+const PAST_FOOTPRINTS: usize = 1;
+
+/// A key whose traces concern the areas asked about.
+struct Source<'a> {
+    key: String,
+    bearing: Bearing,
+    moved_to: Option<&'a Area>,
+    up_to: i64,
+}
+
+impl Source<'_> {
+    fn on(key: &str, bearing: Bearing) -> Self {
+        Self { key: key.to_owned(), bearing, moved_to: None, up_to: i64::MAX }
+    }
+}
 
 pub(crate) struct Gatherer<'a> {
     workspace: &'a Workspace,
@@ -36,50 +61,63 @@ pub(crate) struct Gatherer<'a> {
     /// Each file is read once.
     files: HashMap<String, FileState>,
     taken: HashSet<i64>,
+    unrecorded_moves: Vec<(Area, Area)>,
     pub(crate) gathered: Gathered,
 }
 
 impl<'a> Gatherer<'a> {
     pub(crate) fn new(workspace: &'a Workspace, filter: &'a Filter, max_tokens: usize) -> Self {
         let gathered = Gathered::default();
-        Self { workspace, filter, max_tokens, files: HashMap::new(), taken: HashSet::new(), gathered }
+        Self {
+            workspace,
+            filter,
+            max_tokens,
+            files: HashMap::new(),
+            taken: HashSet::new(),
+            unrecorded_moves: Vec::new(),
+            gathered,
+        }
     }
 
     /// As many rows as could fit.
-    pub(super) fn rows(&self) -> usize {
+    pub(crate) fn rows(&self) -> usize {
         (self.max_tokens / TOKENS_PER_LINE).clamp(FEWEST_ROWS, MOST_ROWS)
     }
 
     /// Every mark on these areas, on their earlier paths and on the folders that enclose them.
     pub(crate) fn on_and_above(&mut self, tx: &mut Tx<'_>, areas: &[Area]) -> Result<()> {
-        // Twice a fair share, since some areas have few notes and some notes are repeats.
-        let share = (2 * self.rows() / areas.len().max(1)).clamp(FEWEST_ROWS, self.rows());
+        let mut sources = Vec::new();
         for area in areas {
-            self.traces_on(tx, area.key(), share, |trace| Entry::new(Mark::Trace(trace), Bearing::On))?;
-            if self.is_unfiltered() {
-                let footprints = tx.footprints_on(area.key(), FOOTPRINTS_PER_FILE)?;
-                self.add(
-                    footprints
-                        .into_iter()
-                        .map(|footprint| Entry::new(Mark::Footprint(footprint), Bearing::On)),
-                );
-            }
-        }
-        for area in areas {
+            self.footprints_on(tx, area)?;
+            sources.push(Source::on(area.key(), Bearing::On));
             let state = file_state(&mut self.files, self.workspace, area);
-            for former in moves::former_paths(tx, self.workspace, area, state)? {
-                let moved = |trace| Entry {
-                    moved_to: Some(area.clone()),
-                    ..Entry::new(Mark::Trace(trace), Bearing::On)
-                };
-                self.traces_on(tx, former.key(), share, moved)?;
+            for FormerPath { area: old, up_to, unrecorded } in
+                moves::former_paths(tx, self.workspace, area, state)?
+            {
+                sources.push(Source { moved_to: Some(area), up_to, ..Source::on(old.key(), Bearing::On) });
+                self.unrecorded_moves.extend(unrecorded.then(|| (old, area.clone())));
             }
         }
         let mut folders: Vec<&str> = areas.iter().flat_map(Area::enclosing_keys).collect();
         folders.sort_unstable();
         folders.dedup();
-        for folder in &folders {
-            self.traces_on(tx, folder, share, |trace| Entry::new(Mark::Trace(trace), Bearing::Enclosing))?;
+        sources.extend(folders.iter().map(|folder| Source::on(folder, Bearing::Enclosing)));
+        let mut piles = Vec::new();
+        for source in &sources {
+            let kinds = tx.types_on(&source.key)?.into_iter().filter(|kind| self.filter.allows_type(*kind));
+            piles.extend(kinds.map(|kind| (source, kind)));
+        }
+        // More than a fair share, since some piles are small and some notes are in several.
+        let share = (SHARES * self.rows() / piles.len().max(1)).clamp(FEWEST_ROWS, self.rows());
+        for (source, kind) in piles {
+            let traces = self.best_of_pile(tx, &source.key, kind, share)?;
+            let moved_to = source.moved_to;
+            let entry = |trace| Entry {
+                mark: Mark::Trace(trace),
+                bearing: source.bearing,
+                moved_to: moved_to.cloned(),
+            };
+            self.add(traces.into_iter().filter(|trace| trace.seq <= source.up_to).map(entry));
         }
         self.claims(tx, &Scope::union(areas.iter().map(|area| Scope::exactly(area.key()))), Bearing::On)?;
         self.claims(tx, &Scope::union(folders.into_iter().map(Scope::exactly)), Bearing::Enclosing)
@@ -102,6 +140,19 @@ impl<'a> Gatherer<'a> {
         Ok(())
     }
 
+    pub(super) fn found_moves(&self) -> bool {
+        !self.unrecorded_moves.is_empty()
+    }
+
+    /// Writes down the moves that only content showed, so that they outlast the reader's next edit.
+    pub(crate) fn record_moves(&mut self, tx: &mut Tx<'_>) -> Result<()> {
+        if self.found_moves() {
+            moves::record(tx, std::mem::take(&mut self.unrecorded_moves))
+        } else {
+            Ok(())
+        }
+    }
+
     pub(crate) fn compose(&mut self, now: Millis) -> Briefing {
         let (files, workspace) = (&mut self.files, self.workspace);
         let mut drift = |entry: &Entry| {
@@ -117,37 +168,44 @@ impl<'a> Gatherer<'a> {
         brief::compose(&self.gathered, reader)
     }
 
-    fn traces_on(
+    /// About `most` different sentences of one type on one key: the newest, and the strongest.
+    fn best_of_pile(
         &mut self,
         tx: &mut Tx<'_>,
         key: &str,
+        kind: TraceType,
         most: usize,
-        entry: impl Fn(Trace) -> Entry,
-    ) -> Result<()> {
-        let filter = self.filter;
-        for kind in tx.types_on(key)?.into_iter().filter(|kind| filter.allows_type(*kind)) {
-            let mut traces = tx.newest_traces_on(key, kind, most + 1)?;
-            // The newest are enough for plain info. An older danger or tip may be the strongest.
-            let is_cut = traces.len() > most;
-            let wanted = |trace: &Trace| {
-                trace.strength >= filter.min_strength
-                    && filter.allows_text(&trace.agent_id, &trace.action, || trace.tags.clone())
-            };
+    ) -> Result<Vec<Trace>> {
+        let filter = Filter { trace_type: Some(kind), ..self.filter.clone() };
+        let wanted = |trace: &Trace| {
+            trace.strength >= filter.min_strength
+                && filter.allows_text(&trace.agent_id, &trace.action, || trace.tags.clone())
+        };
+        let mut rows = most;
+        let mut traces = loop {
+            let mut traces = tx.newest_traces_on(key, kind, rows + 1)?;
+            let is_whole = traces.len() <= rows;
             traces.retain(wanted);
-            if is_cut && (kind != TraceType::Info || traces.len() <= most) {
-                let (scope, filter) =
-                    (Scope::exactly(key), Filter { trace_type: Some(kind), ..filter.clone() });
-                let search =
-                    Search { most_rows: self.bounded(SEARCH_ROWS), ..Search::exact(&scope, &filter, most) };
-                let found = search.run(tx)?;
-                self.gathered.more |= found.more && !found.traces.is_empty();
-                traces.extend(found.traces);
-            } else {
-                self.gathered.more |= is_cut;
+            if is_whole {
+                return Ok(traces);
             }
-            self.add(traces.into_iter().map(&entry));
-        }
-        Ok(())
+            // Repeats take one line between them, so they must not use up the rows.
+            let sentences = traces.iter().map(|trace| &trace.action).collect::<HashSet<_>>().len();
+            if traces.is_empty() || 2 * sentences > most || rows >= PILE_ROWS {
+                break traces;
+            }
+            rows = PILE_ROWS;
+        };
+        let (limit, most_rows) = match kind {
+            TraceType::Info if traces.len() > most => (STRONGEST_INFO, PILE_ROWS),
+            _ => (most, SEARCH_ROWS),
+        };
+        let scope = Scope::exactly(key);
+        let found =
+            Search { most_rows: self.bounded(most_rows), ..Search::exact(&scope, &filter, limit) }.run(tx)?;
+        self.gathered.more |= found.more && !found.traces.is_empty();
+        traces.extend(found.traces);
+        Ok(traces)
     }
 
     /// Gives whether there are more.
@@ -167,8 +225,24 @@ impl<'a> Gatherer<'a> {
         Ok(found.more)
     }
 
+    fn footprints_on(&mut self, tx: &mut Tx<'_>, area: &Area) -> Result<()> {
+        if self.wants_warnings() {
+            let (active, past): (Vec<_>, Vec<_>) =
+                tx.footprints_on(area.key(), FOOTPRINTS_READ)?.into_iter().partition(|it| it.active);
+            let past =
+                past.into_iter().take(if self.filter.trace_type.is_none() { PAST_FOOTPRINTS } else { 0 });
+            self.add(
+                active
+                    .into_iter()
+                    .chain(past)
+                    .map(|footprint| Entry::new(Mark::Footprint(footprint), Bearing::On)),
+            );
+        }
+        Ok(())
+    }
+
     fn claims(&mut self, tx: &mut Tx<'_>, scope: &Scope, bearing: Bearing) -> Result<()> {
-        if self.filter.allows_type(TraceType::Danger) && !self.filter.reads_text() {
+        if self.wants_warnings() {
             let claims = tx.claims_in(scope, tx.now, self.rows() + 1)?;
             self.add(claims.into_iter().map(|claim| Entry::new(Mark::Claim(claim), bearing)));
         }
@@ -179,8 +253,12 @@ impl<'a> Gatherer<'a> {
         self.gathered.entries.extend(entries.filter(|entry| self.taken.insert(entry.mark.seq())));
     }
 
-    fn is_unfiltered(&self) -> bool {
-        self.filter.trace_type.is_none() && !self.filter.reads_text()
+    /// Claims and footprints go with dangers. An author's name does not hide them, because models
+    /// often give their own there.
+    fn wants_warnings(&self) -> bool {
+        self.filter.allows_type(TraceType::Danger)
+            && self.filter.tags.is_empty()
+            && self.filter.terms.is_empty()
     }
 
     /// Someone who asks for a tag or a word wants it found, however far down it is.

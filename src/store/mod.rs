@@ -4,20 +4,25 @@ mod briefing;
 mod claims;
 mod database;
 mod gather;
-mod moves;
+pub(crate) mod moves;
 mod options;
+mod recollection;
 pub(crate) mod rows;
 mod search;
 mod sqlite;
 mod summary;
+mod tickets;
 mod traces;
 pub(crate) mod transfer;
 
 use std::{fmt, path::Path, sync::Arc};
 
-pub(crate) use claims::Whose;
+pub(crate) use claims::{Whose, take_losses};
+pub(crate) use gather::Gatherer;
 pub use options::OpenOptions;
+pub(crate) use recollection::{Item, Recollection};
 pub(crate) use summary::Summary;
+pub(crate) use tickets::Ticket;
 
 use self::{
     database::{Access, Database},
@@ -51,17 +56,24 @@ pub(crate) struct Caller {
     pub(crate) place: String,
     /// Where a hook or the client's environment has said which conversation this is.
     pub(crate) conversation: Option<Holder>,
+    /// No hook has reported that conversation, so its tool calls arrive under its name alone.
+    unreported: bool,
 }
 
 impl Caller {
     pub(crate) fn new(workspace: Workspace) -> Self {
         let root = workspace.root().unwrap_or(Path::new(""));
         let place = format!("{}:{}", gethostname::gethostname().display(), root.display());
-        Self { workspace, place, conversation: None }
+        Self { workspace, place, conversation: None, unreported: false }
     }
 
     pub(crate) fn holder(&self, name: &str) -> Holder {
-        self.conversation.clone().unwrap_or_else(|| Holder::named(name, &self.place))
+        let named = Holder::named(name, &self.place);
+        match self.conversation.clone() {
+            Some(conversation) if self.unreported => Holder { alias: named.id, ..conversation },
+            Some(conversation) => conversation,
+            None => named,
+        }
     }
 }
 

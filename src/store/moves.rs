@@ -1,28 +1,46 @@
 //! Lets a moved file keep its notes.
 
-use super::rows::Tx;
+use super::rows::{Move, Tx};
 use crate::{
-    model::{area::Area, error::Result, trace::Fingerprint},
+    model::{area::Area, error::Result, scope::Scope, trace::Fingerprint},
     repo::{FileState, Workspace},
 };
 
 /// How many earlier names of one file are followed.
 const MOST_NAMES: usize = 8;
 
-/// The paths that this file had before, whose notes are therefore about it.
+/// The files of a larger folder are still found by their content.
+const MOST_NOTES_IN_A_FOLDER: usize = 1000;
+
+/// A path that a file had before.
+pub(super) struct FormerPath {
+    pub(super) area: Area,
+    /// Traces on that path are about this file up to this `seq`.
+    pub(super) up_to: i64,
+    /// Only the content shows this move, and will stop doing so at the next edit.
+    pub(super) unrecorded: bool,
+}
+
 pub(super) fn former_paths(
     tx: &mut Tx<'_>,
     workspace: &Workspace,
     area: &Area,
     state: FileState,
-) -> Result<Vec<Area>> {
-    let mut paths = vec![area.clone()];
-    paths.extend(path_by_content(tx, workspace, area, state.fingerprint())?);
+) -> Result<Vec<FormerPath>> {
+    let mut paths = vec![FormerPath { area: area.clone(), up_to: i64::MAX, unrecorded: false }];
+    let mut by_content = path_by_content(tx, workspace, area, state.fingerprint())?;
     let mut followed = 0;
     while followed < paths.len() && paths.len() <= MOST_NAMES {
-        for old in tx.moved_to(paths[followed].key(), MOST_NAMES)? {
-            if paths.iter().all(|known| known.key() != old.key()) {
-                paths.push(old);
+        let key = paths[followed].area.key().to_owned();
+        let recorded =
+            tx.moves_into(&key, &key, MOST_NAMES)?.into_iter().map(|it| (it.old, it.revision, false));
+        for (old, revision, unrecorded) in recorded.chain(by_content.take().map(|old| (old, i64::MAX, true)))
+        {
+            if paths.iter().all(|known| known.area.key() != old.key()) {
+                // While no file has taken the old name, later notes come from branches without the move.
+                let up_to =
+                    if workspace.file_state(&old) == FileState::Missing { i64::MAX } else { revision };
+                paths.push(FormerPath { area: old, up_to, unrecorded });
             }
         }
         followed += 1;
@@ -51,27 +69,49 @@ fn path_by_content(
 }
 
 /// Writes down a move that only the content shows, so that it outlasts the next edit.
-pub(crate) fn record_if_moved(
+pub(super) fn record_if_moved(
     tx: &mut Tx<'_>,
     workspace: &Workspace,
     area: &Area,
     content: Option<Fingerprint>,
 ) -> Result<()> {
-    path_by_content(tx, workspace, area, content)?.map_or(Ok(()), |old| record(tx, &old, area))
+    path_by_content(tx, workspace, area, content)?.map_or(Ok(()), |old| record(tx, vec![(old, area.clone())]))
 }
 
-pub(crate) fn record(tx: &mut Tx<'_>, old: &Area, new: &Area) -> Result<()> {
-    if old.key() == new.key() || !leads_to_notes(tx, old)? {
-        return Ok(());
+/// Records the move of a file, or of a folder and the noted files in it.
+pub(crate) fn record_tree(tx: &mut Tx<'_>, old: &Area, new: &Area) -> Result<()> {
+    let mut noted = Vec::new();
+    for range in Scope::below(old).ranges() {
+        noted.extend(tx.areas_between(range, MOST_NOTES_IN_A_FOLDER)?);
+        noted.extend(tx.moves_into(&range.0, &range.1, MOST_NOTES_IN_A_FOLDER)?.into_iter().map(|it| it.new));
     }
-    // Each new move pays for a look at two old ones, which keeps the table as small as its use.
-    for (stale, to) in tx.stalest_moves(2)? {
-        if leads_to_notes(tx, &stale)? { tx.save_move(&stale, &to)? } else { tx.delete_move(&stale, &to)? }
+    noted.dedup_by(|a, b| a.key() == b.key());
+    let depth = old.key().split('/').count();
+    let inside = noted.into_iter().map(|file| {
+        let rest = file.path().splitn(depth + 1, '/').last().unwrap_or_default();
+        let moved = Area::clean(&format!("{}/{rest}", new.path()));
+        (file, moved)
+    });
+    record(tx, inside.chain([(old.clone(), new.clone())]).collect())
+}
+
+pub(super) fn record(tx: &mut Tx<'_>, moves: Vec<(Area, Area)>) -> Result<()> {
+    let (revision, mut recorded) = (tx.revision()?, 0);
+    for (old, new) in moves {
+        if old.key() != new.key() && leads_to_notes(tx, &old)? {
+            tx.save_move(&Move { old, new, revision })?;
+            recorded += 1;
+        }
     }
-    tx.delete_move(new, old.key())?;
-    tx.save_move(old, new.key())
+    if recorded > 0 {
+        // Each new move pays for a look at two old ones, which keeps the table as small as its use.
+        for stale in tx.stalest_moves(2 * recorded)? {
+            if leads_to_notes(tx, &stale.old)? { tx.save_move(&stale)? } else { tx.delete_move(&stale)? }
+        }
+    }
+    Ok(())
 }
 
 fn leads_to_notes(tx: &mut Tx<'_>, path: &Area) -> Result<bool> {
-    Ok(!tx.types_on(path.key())?.is_empty() || !tx.moved_to(path.key(), 1)?.is_empty())
+    Ok(!tx.types_on(path.key())?.is_empty() || !tx.moves_into(path.key(), path.key(), 1)?.is_empty())
 }

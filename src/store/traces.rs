@@ -55,7 +55,7 @@ impl TraceStore {
         let limit = sense.checked_limit()?;
         let areas = self.workspace().areas(&sense.areas)?;
         let scope = Scope::union(areas.iter().map(|area| Scope::around(area, sense.radius)));
-        self.read(|tx| Search::exact(&scope, &sense.filter, limit).run(tx))
+        self.find_for_caller(Search::exact(&scope, &sense.filter, limit))
     }
 
     /// The strongest traces under a prefix, leaving out those below 0.01. [`Gradient`] has an example.
@@ -67,8 +67,14 @@ impl TraceStore {
         let limit = gradient.checked_limit()?;
         let area = self.workspace().area(&gradient.area)?;
         let found =
-            self.read(|tx| Search::exact(&Scope::prefixed_by(&area), &gradient.filter(), limit).run(tx))?;
+            self.find_for_caller(Search::exact(&Scope::prefixed_by(&area), &gradient.filter(), limit))?;
         Ok((area, found))
+    }
+
+    fn find_for_caller(&self, search: Search<'_>) -> Result<Found> {
+        let found = self.read(|tx| search.run(tx))?;
+        self.note_as_seen(&found.traces.iter().map(|trace| trace.seq).collect::<Vec<_>>());
+        Ok(found)
     }
 
     /// Moves a trace's intensity by `delta` (-1 to 1), within 0 to 1. A positive delta also restarts

@@ -50,9 +50,13 @@ fn a_moved_file_keeps_its_notes_only_when_the_match_is_certain() {
         assert_eq!(repo.briefing(&format!("two/{name}")), "No notes here.\n");
     }
 
-    repo.run(&["deposit", "two/moved", "Moved it"]).ok();
     repo.write("two/moved", "edited");
     assert_has(&repo.briefing("two/moved"), "changed: About one/moved");
+
+    repo.write("one/moved", "another file");
+    repo.run(&["deposit", "one/moved", "About the newcomer"]).ok();
+    assert_has(&repo.briefing("two/moved"), "About one/moved");
+    assert_lacks(&repo.briefing("two/moved"), "newcomer");
 }
 
 #[cfg(unix)]

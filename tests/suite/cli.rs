@@ -57,7 +57,14 @@ fn a_closed_pipe_is_not_an_error() {
 fn the_demo_plays_its_story_and_leaves_nothing_behind() {
     let folder = Dir::plain();
     let story = crate::support::Run::of(folder.command(&["demo"]).env("TMPDIR", &folder.path), b"").ok();
-    for part in ["[main] deposit_trace", "DANGER 0.70 by finder on main", "is now 0.90", "Not granted"] {
+    for part in [
+        "[main] deposit_trace",
+        "DANGER 0.70 by finder on main",
+        "is now 0.90",
+        "Not granted",
+        "Not applied yet",
+        "EDITED by claude-",
+    ] {
         assert_has(&story, part);
     }
     assert_eq!(std::fs::read_dir(&folder.path).unwrap().count(), 0);

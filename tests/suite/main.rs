@@ -4,6 +4,7 @@ mod areas;
 mod briefings;
 mod claims;
 mod cli;
+mod hooks;
 mod import;
 mod location;
 mod original;

@@ -2,6 +2,8 @@
 
 mod scratch;
 
+use std::{io::Write, process::Stdio};
+
 use serde_json::{Value, json};
 
 use self::scratch::Scratch;
@@ -47,6 +49,17 @@ pub(super) fn run() -> Outcome {
     newcomer.call(Tool::Gradient, json!({"area": "."}))?;
     newcomer.call(Tool::Claim, json!({"area": "src/auth/", "agent_id": "newcomer"}))?;
 
+    scene(
+        "With hooks, nobody has to ask. The newcomer tries a blind edit, is stopped once, and then goes ahead.",
+    )?;
+    newcomer.hook("PreToolUse", "Edit", "src/auth/session.ts")?;
+    newcomer.hook("PreToolUse", "Edit", "src/auth/session.ts")?;
+
+    scene("The first agent reads a file. The newcomer then changes it, and the first agent hears of that.")?;
+    finder.hook("PostToolUse", "Read", "src/db/pool.ts")?;
+    newcomer.hook("PostToolUse", "Edit", "src/db/pool.ts")?;
+    finder.hook("PostToolUse", "Read", "README.md")?;
+
     print("\nNo agent read another's transcript. The scratch repository is now deleted.")
 }
 
@@ -54,15 +67,19 @@ fn scene(caption: &str) -> Outcome {
     print(format!("\n{}", paint(BOLD, caption)))
 }
 
-struct Agent {
+struct Agent<'a> {
+    scratch: &'a Scratch,
     branch: &'static str,
     server: Client,
+    session: String,
 }
 
-impl Agent {
-    fn start(scratch: &Scratch, branch: &'static str) -> Outcome<Self> {
+impl<'a> Agent<'a> {
+    fn start(scratch: &'a Scratch, branch: &'static str) -> Outcome<Self> {
         Ok(Self {
+            scratch,
             branch,
+            session: uuid::Uuid::new_v4().to_string(),
             server: Client::start(scratch.command(branch)?.args(["serve", "--replies", "brief"]))?,
         })
     }
@@ -71,6 +88,24 @@ impl Agent {
         let reply = self.server.call(tool.name(), &arguments)?;
         self.show(tool.name(), &arguments.to_string(), &reply)?;
         Ok(reply)
+    }
+
+    /// Sends the event that Claude Code would, to a real hook process.
+    fn hook(&self, event: &str, tool: &str, path: &str) -> Outcome {
+        let payload = json!({"session_id": self.session, "hook_event_name": event, "tool_name": tool, "tool_input": {"file_path": path}});
+        let mut hook = self
+            .scratch
+            .command(self.branch)?
+            .args(["hook", "claude"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        hook.stdin.take().map_or(Ok(()), |mut input| write!(input, "{payload}"))?;
+        let output: Value = serde_json::from_slice(&hook.wait_with_output()?.stdout).unwrap_or_default();
+        let said = ["permissionDecisionReason", "additionalContext"]
+            .iter()
+            .find_map(|key| output["hookSpecificOutput"][key].as_str());
+        self.show("hook", &format!("{event} {tool} {path}"), said.unwrap_or("(silent)"))
     }
 
     fn show(&self, verb: &str, object: &str, reply: &str) -> Outcome {

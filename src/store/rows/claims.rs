@@ -81,6 +81,19 @@ impl Tx<'_> {
         self.change(sql, params![claim.area.key(), &claim.holder.id]).map(drop)
     }
 
+    /// A claim that lapsed comes back too, unless it was taken.
+    pub(crate) fn renew_claims(&mut self, holder: &Holder) -> Result<()> {
+        let sql = "UPDATE claims SET expires_at = ?2 + term WHERE /*project = ?0 AND*/ holder = ?1 AND taken_by = ''";
+        self.change(sql, params![&holder.id, self.now]).map(drop)
+    }
+
+    /// Those of a conversation and its subagents.
+    pub(crate) fn delete_claims_of_family(&mut self, holder: &Holder) -> Result<()> {
+        let (first, last) = holder.family();
+        let sql = "DELETE FROM claims WHERE /*project = ?0 AND*/ holder >= ?1 AND holder <= ?2";
+        self.change(sql, params![first, &last]).map(drop)
+    }
+
     pub(crate) fn delete_claims_expired_before(&mut self, time: Millis) -> Result<()> {
         self.sql
             .execute("DELETE FROM claims WHERE /*project = ?0 AND*/ expires_at < ?1", params![time])

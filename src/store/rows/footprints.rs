@@ -1,12 +1,13 @@
 //! The table of footprints: one row for each file and agent.
 
-use super::Tx;
+use super::{AgentRow, Tx};
 use crate::{
     model::{
         area::Area,
         error::Result,
         footprint::{ACTIVE_FOR, FOOTPRINT_LIFE, Footprint},
         holder::Holder,
+        time::Millis,
     },
     store::database::{Param, params},
 };
@@ -36,5 +37,26 @@ impl Tx<'_> {
 
     pub(crate) fn footprints_on(&mut self, key: &str, most: usize) -> Result<Vec<Footprint>> {
         self.footprints("key = ?4", params![key], most)
+    }
+
+    pub(crate) fn footprints_changed_after(&mut self, seq: i64, most: usize) -> Result<Vec<Footprint>> {
+        self.footprints("latest_seq > ?4", params![seq], most)
+    }
+
+    pub(crate) fn save_footprint(&mut self, file: &Area, holder: &Holder, agent: &AgentRow) -> Result<()> {
+        let seq = self.next_seq()?;
+        self.change(
+            "INSERT INTO footprints (/*project,*/ key, holder, seq, latest_seq, edited_at, area, agent, branch) \
+             VALUES (/*?0,*/ ?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (/*project,*/ key, holder) \
+             DO UPDATE SET latest_seq = ?3, edited_at = ?4, branch = ?7",
+            params![file.key(), &holder.id, seq, self.now, file.path(), &agent.name, &agent.branch],
+        )
+        .map(drop)
+    }
+
+    pub(crate) fn delete_footprints_before(&mut self, time: Millis) -> Result<()> {
+        self.sql
+            .execute("DELETE FROM footprints WHERE /*project = ?0 AND*/ edited_at < ?1", params![time])
+            .map(drop)
     }
 }

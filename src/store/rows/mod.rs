@@ -1,11 +1,15 @@
 //! Every statement, a file for each table. These fetch and write rows and decide nothing.
 
+mod agents;
 mod claims;
 mod footprints;
 mod moves;
 mod notes;
 mod ranking;
+mod tickets;
 
+pub(crate) use agents::{AgentRow, Memory};
+pub(crate) use moves::Move;
 pub(crate) use ranking::{Candidate, Lane, Page};
 
 use super::database::{Param, Row, Statements, params};

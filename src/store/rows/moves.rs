@@ -3,40 +3,54 @@
 use super::Tx;
 use crate::{
     model::{area::Area, error::Result},
-    store::database::params,
+    store::database::{Param, params},
 };
 
+#[derive(Clone)]
+pub(crate) struct Move {
+    pub(crate) old: Area,
+    pub(crate) new: Area,
+    /// The revision at which it was seen. Later notes on the old path may be about another file.
+    pub(crate) revision: i64,
+}
+
 impl Tx<'_> {
-    /// The paths that were moved to this one, the latest first.
-    pub(crate) fn moved_to(&mut self, key: &str, most: usize) -> Result<Vec<Area>> {
-        self.all(
-            "SELECT old_area, old_key FROM moves WHERE /*project = ?0 AND*/ key = ?1 ORDER BY checked_at DESC LIMIT ?2 + 0",
-            params![key, most],
-            |row| Area::stored(row.string(0), row.string(1)),
+    fn moves(&mut self, rest: &str, params: &[Param<'_>]) -> Result<Vec<Move>> {
+        self.all(&format!("SELECT old_area, old_key, area, key, revision FROM moves {rest}"), params, |row| {
+            Move {
+                old: Area::stored(row.string(0), row.string(1)),
+                new: Area::stored(row.string(2), row.string(3)),
+                revision: row.int(4),
+            }
+        })
+    }
+
+    /// The moves that end in a range of keys.
+    pub(crate) fn moves_into(&mut self, low: &str, high: &str, most: usize) -> Result<Vec<Move>> {
+        self.moves(
+            "WHERE /*project = ?0 AND*/ key >= ?1 AND key <= ?2 LIMIT ?3 + 0",
+            params![low, high, most],
         )
     }
 
-    pub(crate) fn save_move(&mut self, old: &Area, new_key: &str) -> Result<()> {
+    /// The moves that have gone longest without a look at whether they still lead to a trace.
+    pub(crate) fn stalest_moves(&mut self, most: usize) -> Result<Vec<Move>> {
+        self.moves("/*WHERE project = ?0*/ ORDER BY checked_at LIMIT ?1 + 0", params![most])
+    }
+
+    pub(crate) fn save_move(&mut self, Move { old, new, revision }: &Move) -> Result<()> {
         self.sql
             .execute(
-                "INSERT INTO moves (/*project,*/ key, old_key, old_area, checked_at) VALUES (/*?0,*/ ?1, ?2, ?3, ?4) \
-                 ON CONFLICT (/*project,*/ key, old_key) DO UPDATE SET checked_at = ?4",
-                params![new_key, old.key(), old.path(), self.now],
+                "INSERT INTO moves (/*project,*/ key, old_key, area, old_area, revision, checked_at) \
+                 VALUES (/*?0,*/ ?1, ?2, ?3, ?4, ?5, ?6) \
+                 ON CONFLICT (/*project,*/ key, old_key) DO UPDATE SET revision = ?5, checked_at = ?6",
+                params![new.key(), old.key(), new.path(), old.path(), *revision, self.now],
             )
             .map(drop)
     }
 
-    /// The moves that have gone longest without a look at whether they still lead to a trace.
-    pub(crate) fn stalest_moves(&mut self, most: usize) -> Result<Vec<(Area, String)>> {
-        self.all(
-            "SELECT old_area, old_key, key FROM moves /*WHERE project = ?0*/ ORDER BY checked_at LIMIT ?1 + 0",
-            params![most],
-            |row| (Area::stored(row.string(0), row.string(1)), row.string(2)),
-        )
-    }
-
-    pub(crate) fn delete_move(&mut self, old: &Area, new_key: &str) -> Result<()> {
+    pub(crate) fn delete_move(&mut self, Move { old, new, .. }: &Move) -> Result<()> {
         let sql = "DELETE FROM moves WHERE /*project = ?0 AND*/ key = ?1 AND old_key = ?2";
-        self.sql.execute(sql, params![new_key, old.key()]).map(drop)
+        self.sql.execute(sql, params![new.key(), old.key()]).map(drop)
     }
 }

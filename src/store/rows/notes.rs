@@ -78,6 +78,21 @@ impl Tx<'_> {
         self.traces("seq > ?1 ORDER BY seq LIMIT ?2 + 0", params![seq, most])
     }
 
+    /// The newest first.
+    pub(crate) fn dangers_after(&mut self, seq: i64, most: usize) -> Result<Vec<Trace>> {
+        self.traces("seq > ?1 AND kind + 0 = 2 ORDER BY seq DESC LIMIT ?2 + 0", params![seq, most])
+    }
+
+    /// Some of the areas that have traces in a range of keys.
+    pub(crate) fn areas_between(&mut self, (low, high): &(String, String), most: usize) -> Result<Vec<Area>> {
+        self.all(
+            "SELECT area, key FROM notes WHERE /*project = ?0 AND*/ kind IN (2, 1, 0) AND key >= ?1 AND key <= ?2 \
+             ORDER BY kind DESC LIMIT ?3 + 0",
+            params![low, high, most],
+            |row| Area::stored(row.string(0), row.string(1)),
+        )
+    }
+
     pub(crate) fn newest_traces_on(&mut self, key: &str, kind: TraceType, most: usize) -> Result<Vec<Trace>> {
         self.traces(
             "kind = ?1 AND key = ?2 ORDER BY since DESC, seq DESC LIMIT ?3 + 0",

@@ -39,7 +39,9 @@ CREATE INDEX notes_by_fingerprint ON notes (fingerprint, key) WHERE fingerprint 
 CREATE TABLE moves (
   key TEXT NOT NULL,
   old_key TEXT NOT NULL,
+  area TEXT NOT NULL,
   old_area TEXT NOT NULL,
+  revision INTEGER NOT NULL,
   checked_at INTEGER NOT NULL,
   PRIMARY KEY (key, old_key)
 ) STRICT, WITHOUT ROWID;

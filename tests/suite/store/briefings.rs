@@ -160,3 +160,24 @@ fn the_budget_holds_in_real_tokens() {
     }
     assert!(over * 100 <= total, "{over} of {total} briefings were over");
 }
+
+#[test]
+fn repeats_and_weak_notes_do_not_hide_an_older_one() {
+    on_each_database(|store, clock| {
+        let note = |area: &str, text: &str, kind, intensity| {
+            clock.advance_hours(0.001);
+            store.deposit(Deposit::new(area, text, "a", kind).intensity(intensity)).unwrap();
+        };
+        note("x/a", "Deletes data", TraceType::Danger, 0.3);
+        note("y/b", "Key fact", TraceType::Info, 1.0);
+        for number in 0..150 {
+            note("x/a", "Flaky test", TraceType::Danger, 0.5);
+            note("y/b", &format!("Weak note {number}"), TraceType::Info, 0.1);
+        }
+        assert_has(&store.brief(&Sense::new("x/a"), 600).unwrap(), "Deletes data");
+        let among_many =
+            store.brief(&Sense::new("y/b").also((0..15).map(|it| format!("empty{it}"))), 600).unwrap();
+        assert_has(&among_many, "Key fact");
+        assert_has(&among_many, "Weak note 125");
+    });
+}

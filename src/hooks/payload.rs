@@ -1,0 +1,40 @@
+//! Picks single fields out of a client's JSON. The rest may be huge, deep or of any type.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+
+use crate::model::json::mend_surrogates;
+
+/// A JSON object whose values are still text. Anything else reads as an empty one.
+#[derive(Default)]
+pub(super) struct Payload<'a>(BTreeMap<String, &'a RawValue>);
+
+impl<'a> Payload<'a> {
+    pub(super) fn parse(json: &'a str) -> Self {
+        Self(serde_json::from_str(json.trim_start_matches('\u{feff}')).unwrap_or_default())
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.0.get(name).is_some_and(|value| value.get() != "null")
+    }
+
+    pub(super) fn object(&self, name: &str) -> Self {
+        self.0.get(name).map_or_else(Self::default, |value| Self::parse(value.get()))
+    }
+
+    pub(super) fn get<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        serde_json::from_slice(&mend_surrogates(self.0.get(name)?.get().as_bytes())).ok()
+    }
+
+    /// A string that is not empty.
+    pub(super) fn text(&self, name: &str) -> Option<String> {
+        self.get(name).filter(|text: &String| !text.is_empty())
+    }
+
+    /// The start of a string, still escaped, for a look at one that may be huge.
+    pub(super) fn raw_text(&self, name: &str) -> &'a str {
+        self.0.get(name).and_then(|value| value.get().strip_prefix('"')).unwrap_or_default()
+    }
+}

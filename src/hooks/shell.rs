@@ -1,0 +1,201 @@
+//! Recognises the plain ways in which a shell command reads, edits or moves a file.
+
+use std::path::Path;
+
+use super::{
+    event::Work,
+    patch,
+    words::{self, Simple},
+};
+use crate::{model::area::is_absolute, store::Ticket};
+
+/// Longer command lines are file contents in disguise. Their start still names the file.
+const MOST_BYTES: usize = 256 * 1024;
+const MOST_NESTED_SHELLS: usize = 3;
+
+/// Words that come before the real command.
+const PREFIXES: [&str; 12] =
+    ["env", "command", "exec", "time", "sudo", "nohup", "if", "then", "else", "do", "{", "!"];
+
+#[derive(PartialEq)]
+pub(super) enum Found {
+    Folder,
+    File,
+    Nothing,
+}
+
+/// `start` is where the command runs, from the event's directory. `look` looks at the disk from there.
+pub(super) fn work(line: &str, start: &str, look: &dyn Fn(&str) -> Found) -> Work {
+    let mut shell = Shell { work: Work::default(), look };
+    shell.run(&line[..line.floor_char_boundary(MOST_BYTES)], start, 0);
+    shell.work
+}
+
+struct Shell<'a> {
+    work: Work,
+    look: &'a dyn Fn(&str) -> Found,
+}
+
+impl Shell<'_> {
+    fn run(&mut self, line: &str, start: &str, nesting: usize) {
+        // The directory at each depth of parentheses that has changed it; `None` once it is unknown.
+        let mut directories = vec![(0, Some(start.to_owned()))];
+        for command in words::split(line) {
+            directories.retain(|(depth, _)| *depth <= command.depth);
+            let here = directories.last().and_then(|(_, directory)| directory.clone());
+            let is_prefix = |word: &&Option<String>| {
+                word.as_deref().is_some_and(|it| PREFIXES.contains(&it) || it.contains('='))
+            };
+            let words = &command.words[command.words.iter().take_while(is_prefix).count()..];
+            match (words, here) {
+                ([Some(program), arguments @ ..], here) if program == "cd" || program == "pushd" => {
+                    directories.retain(|(depth, _)| *depth < command.depth);
+                    directories.push((command.depth, self.enter(here, arguments)));
+                }
+                (_, Some(here)) => self.simple(&command, words, &here, nesting),
+                (_, None) => {}
+            }
+        }
+    }
+
+    fn enter(&self, here: Option<String>, arguments: &[Option<String>]) -> Option<String> {
+        let target = arguments.last()?.as_deref().filter(|target| *target != "-")?;
+        let there = if is_absolute(target) { target.to_owned() } else { join(here.as_deref()?, target) };
+        // After the command, some clients report the directory that it changed to.
+        if (self.look)(&there) == Found::Folder { Some(there) } else { here }
+    }
+
+    fn simple(&mut self, command: &Simple, words: &[Option<String>], here: &str, nesting: usize) {
+        let locate = |path: &str| join(here, path);
+        self.work.read.extend(command.input.iter().map(|path| locate(path)));
+        self.work.edited.extend(command.output.iter().map(|path| locate(path)));
+        let [Some(program), arguments @ ..] = words else { return };
+        let files = |valued: &[&str]| {
+            operands(arguments, valued).into_iter().flatten().map(locate).collect::<Vec<_>>()
+        };
+        match (Path::new(program).file_stem().and_then(|name| name.to_str()).unwrap_or_default(), arguments) {
+            ("cat" | "tac" | "less" | "more", _) => self.work.read.extend(files(&[])),
+            ("head" | "tail", _) => self.work.read.extend(files(&["-n", "-c", "--lines", "--bytes"])),
+            ("nl", _) => self.work.read.extend(files(&["-b", "-n", "-s", "-v", "-w"])),
+            ("bat" | "batcat", _) => {
+                self.work.read.extend(files(&["-r", "-l", "--line-range", "--language", "--style"]))
+            }
+            ("sed", _) => self.sed(arguments, here),
+            ("tee" | "rm", _) => self.work.edited.extend(files(&[])),
+            ("mv", _) => self.mv(arguments, here),
+            ("git", [Some(verb), rest @ ..]) if verb == "mv" => self.mv(rest, here),
+            ("apply_patch", [Some(text)]) => patch::add_files(text, locate, &mut self.work),
+            ("apply_patch", []) => patch::add_files(&command.here_document, locate, &mut self.work),
+            ("sh" | "bash" | "zsh", [Some(flags), Some(line), ..])
+                if flags.ends_with('c') && nesting < MOST_NESTED_SHELLS =>
+            {
+                self.run(line, here, nesting + 1);
+            }
+            (env!("CARGO_PKG_NAME"), _) => {
+                let arguments: Option<Vec<String>> = arguments.iter().cloned().collect();
+                self.work.own_calls.extend(arguments.as_deref().map(Ticket::for_command));
+            }
+            _ => {}
+        }
+    }
+
+    fn sed(&mut self, arguments: &[Option<String>], here: &str) {
+        const SCRIPT_FLAGS: [&str; 6] = ["-e", "-f", "-ne", "-Ee", "--expression", "--file"];
+        let flags = || arguments.iter().flatten().filter(|word| word.starts_with('-'));
+        let script_is_flagged =
+            flags().any(|flag| SCRIPT_FLAGS.contains(&flag.split('=').next().unwrap_or_default()));
+        let is_in_place = |flag: &String| {
+            flag.starts_with("--in-place") || flag[1..].trim_start_matches(['n', 'E', 'r']).starts_with('i')
+        };
+        let files =
+            operands(arguments, &SCRIPT_FLAGS).into_iter().skip(usize::from(!script_is_flagged)).flatten();
+        let list = if flags().any(is_in_place) { &mut self.work.edited } else { &mut self.work.read };
+        list.extend(files.map(|path| join(here, path)));
+    }
+
+    fn mv(&mut self, arguments: &[Option<String>], here: &str) {
+        let [sources @ .., Some(target)] = &operands(arguments, &[])[..] else { return };
+        if arguments.iter().flatten().any(|word| word == "-t" || word.starts_with("--target")) {
+            return;
+        }
+        let target = join(here, target);
+        for source in sources.iter().flatten() {
+            let name = source.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+            let (source, inside) = (join(here, source), join(&target, name));
+            // Before the move or after it. A renamed folder also leaves a folder at the target.
+            let exists = |path| (self.look)(path) != Found::Nothing;
+            let goes_inside = (self.look)(&target) == Found::Folder && (exists(&source) || exists(&inside));
+            self.work.add_move(source, if goes_inside { inside } else { target.clone() });
+        }
+    }
+}
+
+/// The words that are neither flags nor the values of the flags in `valued`.
+fn operands<'a>(arguments: &'a [Option<String>], valued: &[&str]) -> Vec<Option<&'a str>> {
+    let mut words = arguments.iter().map(Option::as_deref);
+    let mut operands = Vec::new();
+    while let Some(word) = words.next() {
+        match word {
+            Some("--") => operands.extend(words.by_ref()),
+            Some(flag) if valued.contains(&flag) => drop(words.next()),
+            Some(flag) if flag.starts_with('-') => {}
+            _ => operands.push(word),
+        }
+    }
+    operands
+}
+
+fn join(directory: &str, path: &str) -> String {
+    if directory.is_empty() || is_absolute(path) {
+        path.to_owned()
+    } else {
+        format!("{}/{path}", directory.trim_end_matches('/'))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn summary(line: &str) -> String {
+        let work = work(line, "", &|path| match path.trim_end_matches('/') {
+            "src" | "src/db" | "/abs" | "renamed" => Found::Folder,
+            "src/a" => Found::File,
+            _ => Found::Nothing,
+        });
+        let moved = work.moved.iter().map(|(from, to)| format!("{from}>{to}"));
+        let edited = work.edited.iter().filter(|_| work.moved.is_empty()).map(|path| format!("edit:{path}"));
+        work.read.iter().cloned().chain(edited).chain(moved).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn plain_commands_are_understood() {
+        for (line, expected) in [
+            ("cat a 'b c' \"d\"\\ e", "a b c d e"),
+            ("/bin/cat -n -- -a | head -n 5", "-a"),
+            ("head -20 a; tail -n +3 b && nl -ba c || wc -l < d", "a b c d"),
+            ("sed -n '1,20p' a", "a"),
+            ("sed -n -e 1p -e \"${N}p\" a b", "a b"),
+            ("sed -i '' 's/a/b/' a", "edit:a"),
+            ("sed -Ei.bak s/a/b/ a", "edit:a"),
+            ("cd src && cat a; cd db; cat ../b /c", "src/a src/db/../b /c"),
+            ("(cd src; cat a); cat b", "src/a b"),
+            ("cd gone && cat a", "a"),
+            ("cd $HOME; cat a; cd /abs; cat b", "/abs/b"),
+            ("LC_ALL=C bash -lc 'cat a' 2>&1", "a"),
+            ("cat a 2>/dev/null >> log", "a edit:/dev/null edit:log"),
+            ("cat > a <<'EOF'\ncat b > c\nEOF\ncat d", "d edit:a"),
+            ("echo 'cat a > b' # cat c", ""),
+            ("cat $FILE *.rs ~/a $(cat b) `cat c` \\\n d", "d"),
+            ("mv a b", "a>b"),
+            ("git mv -f a src", "a>src/a"),
+            ("mv old renamed", "old>renamed"),
+            (
+                "cd src && apply_patch <<EOF\n*** Begin Patch\n*** Delete File: a\n*** End Patch\nEOF",
+                "edit:src/a",
+            ),
+        ] {
+            assert_eq!(summary(line), expected, "{line}");
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! A holder is a conversation, whether it acts by tool, hook or command line.
+
+use rusqlite::Connection;
+use serde_json::{Value, json};
+
+use super::{Agent, two_worktrees};
+use crate::support::{Dir, Server, assert_has, assert_lacks, column};
+
+fn announce(agent: &Agent, tool: &str, arguments: &Value, call_id: Option<&str>) {
+    let tool_name = format!("mcp__plugin_x_stigmergy__{tool}");
+    agent
+        .send("PreToolUse", json!({"tool_name": tool_name, "tool_input": arguments, "tool_use_id": call_id}));
+}
+
+fn claim(agent: &Agent, server: &mut Server, area: &str) -> bool {
+    announce(agent, "claim_area", &json!({"agent_id": "claude", "area": area}), None);
+    server.call("claim_area", json!({"area": area, "agent_id": "claude", "wait_for_previous": true}))["granted"]
+        == true
+}
+
+fn claimed(repo: &Dir) -> Vec<String> {
+    column(&repo.json(&["status"])["claims"], "area").into_iter().map(String::from).collect()
+}
+
+/// Moves every stored time into the past, as if the agents had been silent that long.
+fn pass_minutes(repo: &Dir, minutes: i64) {
+    let shifts = [
+        ("claims", "expires_at"),
+        ("agents", "seen_at"),
+        ("memories", "noted_at"),
+        ("footprints", "edited_at"),
+        ("tickets", "issued_at"),
+    ];
+    let shifts =
+        shifts.map(|(table, time)| format!("UPDATE {table} SET {time} = {time} - {}", minutes * 60_000));
+    Connection::open(repo.join("stigmergy.db")).unwrap().execute_batch(&shifts.join(";")).unwrap();
+}
+
+#[test]
+fn two_conversations_of_one_name_on_one_server_are_two_holders() {
+    let (main, _) = two_worktrees();
+    let (mut server, first, second) =
+        (main.server(&[]), Agent::new(&main, "first"), Agent::new(&main, "second"));
+    assert!(claim(&first, &mut server, "src/"));
+    assert!(!claim(&second, &mut server, "src/"));
+    assert_eq!((first.command(&["claim", "src/a.rs"]), second.command(&["claim", "src/a.rs"])), (0, 1));
+    assert_eq!(first.before_edit("src/a.rs") + &first.read("src/a.rs"), "");
+    assert_has(&second.before_edit("src/a.rs"), "DENY");
+    first.event("SessionEnd");
+    assert!(claimed(&main).is_empty());
+}
+
+#[test]
+fn the_calls_id_picks_the_conversation_and_its_directory() {
+    let (main, other) = two_worktrees();
+    let (author, bystander) = (Agent::new(&other.dir("src"), "author"), Agent::new(&main, "bystander"));
+    let arguments =
+        json!({"area": "auth/login.ts", "action": "Mine", "agent_id": "claude", "trace_type": "danger"});
+    announce(&bystander, "deposit_trace", &arguments, Some("call-1"));
+    announce(&author, "deposit_trace", &arguments, Some("call-2"));
+    main.server(&[]).request(
+        "tools/call",
+        json!({"name": "deposit_trace", "arguments": arguments, "_meta": {"claudecode/toolUseId": "call-2"}}),
+    );
+    assert_eq!(author.before_edit("auth/login.ts") + &author.read("auth/login.ts"), "");
+    assert_has(&bystander.read("src/auth/login.ts"), "by claude on other: Mine");
+}
+
+#[test]
+fn what_a_tool_showed_does_not_stop_the_edit() {
+    let (main, other) = two_worktrees();
+    super::warn(&other, "src/a.rs", "Trap");
+    for (session, arguments) in
+        [("json", json!({"area": "src/a.rs"})), ("brief", json!({"area": "src/a.rs", "max_tokens": 99}))]
+    {
+        let agent = Agent::new(&main, session);
+        announce(&agent, "sense_environment", &arguments, None);
+        assert_has(&main.server(&[]).text("sense_environment", arguments), "Trap");
+        assert_eq!(agent.before_edit("src/a.rs"), "");
+    }
+}
+
+#[test]
+fn without_hooks_the_shell_and_the_tools_are_one_holder() {
+    let (main, _) = two_worktrees();
+    let by_shell = |session| {
+        main.command(&["claim", "src/", "--agent", "me"])
+            .env("CODEX_SESSION_ID", session)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    };
+    assert!(by_shell("mine") && !by_shell("another"));
+    assert_eq!(
+        main.server(&[]).call("claim_area", json!({"area": "src/a.rs", "agent_id": "me"}))["granted"],
+        true
+    );
+    assert!(by_shell("mine"));
+}
+
+#[test]
+fn a_subagent_passes_its_parents_marks_and_ends_only_its_own() {
+    let (main, _) = two_worktrees();
+    let parent = Agent::new(&main, "parent");
+    let (child, sibling) = (parent.subagent("child"), parent.subagent("sibling"));
+    parent.command(&["claim", "src/"]);
+    parent.command(&["deposit", "src/a.rs", "Careful", "--type", "danger"]);
+    parent.edited("src/a.rs");
+    assert_eq!(child.before_edit("src/a.rs"), "");
+    let briefing = child.read("src/a.rs");
+    assert_has(&briefing, "Careful");
+    assert_lacks(&briefing, "CLAIMED");
+
+    assert_eq!((child.command(&["claim", "src/a.rs"]), sibling.command(&["claim", "src/a.rs"])), (0, 1));
+    sibling.command(&["claim", "src/b.rs"]);
+    child.event("SubagentStop");
+    assert_eq!(claimed(&main), ["src/", "src/b.rs"]);
+    parent.event("SessionEnd");
+    assert!(claimed(&main).is_empty());
+}
+
+#[test]
+fn an_active_holder_keeps_its_claims_and_a_killed_one_loses_them() {
+    let (main, other) = two_worktrees();
+    let agent = Agent::new(&main, "holder");
+    agent.command(&["claim", "src/"]);
+    agent.edited("README.md");
+    for worker in [agent.clone(), agent.subagent("child"), agent.clone()] {
+        pass_minutes(&main, 20);
+        worker.event("Stop");
+    }
+    assert_eq!(other.run(&["claim", "src/a.rs"]).code, Some(1));
+
+    pass_minutes(&main, 31);
+    assert_eq!(Agent::new(&other, "next").before_edit("README.md"), "");
+    other.run(&["claim", "src/a.rs"]).ok();
+    assert_has(&agent.event("UserPromptSubmit"), "Your claim on src/ lapsed and was taken by tester");
+    assert_eq!(
+        (agent.event("UserPromptSubmit"), claimed(&main)),
+        (String::new(), vec!["src/a.rs".to_owned()])
+    );
+}
+
+#[test]
+fn state_is_bounded_and_expires() {
+    let (main, _) = two_worktrees();
+    let count = |table: &str| -> i64 {
+        let database = Connection::open(main.join("stigmergy.db")).unwrap();
+        database.query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0)).unwrap()
+    };
+    let agent = Agent::new(&main, "busy");
+    for batch in 0..20 {
+        let files: Vec<_> = (0..250).map(|file| format!("f{batch}-{file}")).collect();
+        agent.tool("PostToolUse", "Bash", json!({"command": format!("cat {}", files.join(" "))}));
+    }
+    agent.edited("src/a.rs");
+    announce(&agent, "get_gradient", &json!({}), None);
+    assert!((1000..=3001).contains(&count("memories")));
+
+    pass_minutes(&main, 25 * 60);
+    Agent::new(&main, "later").event("Stop");
+    assert_eq!(["agents", "memories", "footprints", "tickets"].map(count), [1, 1, 0, 0]);
+}

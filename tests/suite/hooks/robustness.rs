@@ -1,0 +1,97 @@
+//! Whatever arrives and whatever state the store is in, a hook exits 0 and lets the work go on.
+
+use std::fs;
+
+use rusqlite::Connection;
+use serde_json::json;
+
+use super::{Agent, two_worktrees, warn};
+use crate::support::{Dir, assert_has};
+
+const START: &str = r#"{"session_id":"s","hook_event_name":"SessionStart"}"#;
+const EDIT: &str = r#"{"session_id":"s","hook_event_name":"PreToolUse","tool_name":"Edit","tool_input":{"file_path":"src/a.rs"}}"#;
+
+#[test]
+fn junk_gets_no_answer() {
+    let (main, _) = two_worktrees();
+    warn(&main, ".", "Trap");
+    let cursor = EDIT.replacen('{', r#"{"cursor_version":"1","conversation_id":"c","#, 1);
+    let wrong_types = r#"{"session_id":"s","hook_event_name":"PreToolUse","tool_name":"Edit","tool_input":7,"cwd":[],"hook":1}"#;
+    for client in ["claude", "codex", "gemini", "opencode"] {
+        for junk in [
+            &b""[..],
+            b"null",
+            b"[]",
+            b"{}",
+            b"\xff\x00{",
+            &EDIT.as_bytes()[..60],
+            cursor.as_bytes(),
+            wrong_types.as_bytes(),
+            &vec![b'['; 1 << 20],
+        ] {
+            assert_eq!(main.pipe(&["hook", client], junk).ok(), "");
+        }
+    }
+    assert_eq!(main.pipe(&["hook", "claude", "--guard", "typo"], EDIT).ok(), "");
+}
+
+#[test]
+fn a_huge_payload_is_answered_and_none_of_it_is_stored() {
+    let (main, _) = two_worktrees();
+    warn(&main, "src/a.rs", "Trap");
+    let odd = format!(
+        r#"{{"deep":{}{},"cut":"\ud83d","content":"{}","#,
+        "[".repeat(999),
+        "]".repeat(999),
+        "SECRET ".repeat(7_500_000)
+    );
+    assert_has(&main.pipe(&["hook", "claude"], EDIT.replacen('{', &odd, 1)).ok(), "Trap");
+
+    let agent = Agent::new(&main, "s");
+    agent.send("UserPromptSubmit", json!({"prompt": "SECRET"}));
+    agent.tool("PreToolUse", "Bash", json!({"command": "stigmergy-mcp sense SECRET"}));
+    agent.tool("PostToolUse", "Bash", json!({"command": "echo SECRET > src/b.rs"}));
+    agent.tool("PreToolUse", "mcp__stigmergy__sense_environment", json!({"area": "SECRET"}));
+    let stored = ["stigmergy.db", "stigmergy.db-wal"]
+        .map(|file| fs::read(main.join(file)).unwrap_or_default())
+        .concat();
+    assert!(!String::from_utf8_lossy(&stored).to_uppercase().contains("SECRET"));
+}
+
+#[test]
+fn a_hook_never_creates_a_store_and_ignores_a_tracked_one() {
+    for place in [Dir::repo(), Dir::plain()] {
+        assert_eq!(
+            place.pipe(&["hook", "claude"], START).ok()
+                + &place.pipe(&["hook", "claude", "--db", "new/x.db"], START).ok(),
+            ""
+        );
+        assert!(
+            !place.join("stigmergy.db").exists()
+                && !place.join("new").exists()
+                && !place.join(".git/stigmergy").exists()
+        );
+    }
+    let source = Dir::repo();
+    warn(&source, ".", "Planted");
+    source.git(&["add", "-f", "stigmergy.db"]);
+    source.commit();
+    source.git(&["clone", "-q", ".", "../clone"]);
+    assert_eq!(source.dir("../clone").pipe(&["hook", "claude"], START).ok(), "");
+}
+
+#[test]
+fn a_locked_or_broken_store_is_admitted_at_the_start_and_stops_nothing() {
+    let (main, _) = two_worktrees();
+    warn(&main, "src/a.rs", "Trap");
+    let check = || {
+        assert_has(&main.pipe(&["hook", "claude"], START).ok(), "could not check");
+        assert_eq!(main.pipe(&["hook", "claude"], EDIT).ok(), "");
+    };
+    let holder = Connection::open(main.join("stigmergy.db")).unwrap();
+    holder.execute_batch("BEGIN IMMEDIATE").unwrap();
+    check();
+    drop(holder);
+    main.write("stigmergy.db", "broken ".repeat(999));
+    check();
+}

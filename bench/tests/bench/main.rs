@@ -1,5 +1,6 @@
 //! Runs the benchmark's binary against the real server. Use `cargo test --workspace`, which builds both.
 
+mod compare;
 mod fake_api;
 mod providers;
 mod replay;

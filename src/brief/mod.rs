@@ -4,6 +4,7 @@ mod fit;
 mod order;
 pub(crate) mod receipt;
 pub(crate) mod tokens;
+mod vocabulary;
 pub(crate) mod wording;
 
 use crate::model::{

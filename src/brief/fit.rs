@@ -24,8 +24,10 @@ const MOST_MISSES: usize = 4;
 struct Candidate<'a> {
     tier: Tier,
     entry: &'a Entry,
-    /// Empty for a claim whose sentence an earlier line has.
+    /// Empty where an earlier line has it.
     sentence: String,
+    /// That line, for a trace.
+    same_as: Option<&'a Entry>,
     /// Later marks with the same sentence.
     echoes: Vec<&'a Entry>,
 }
@@ -78,23 +80,36 @@ pub(super) fn fit(ordered: &[(Tier, &Entry)], more: bool, mut reader: Reader<'_>
     layout.finish(more)
 }
 
+/// A sentence is written once. Another area that was asked about and carries it refers to that line.
 fn without_repeats<'a>(ordered: &[(Tier, &'a Entry)]) -> Vec<Candidate<'a>> {
     let mut candidates: Vec<Candidate<'a>> = Vec::with_capacity(ordered.len());
     let mut first_with: HashMap<(String, bool), usize> = HashMap::new();
+    let mut line_at: HashMap<(usize, &str, &str, bool), usize> = HashMap::new();
     for &(tier, entry) in ordered {
-        let mut sentence = one_line(entry.mark.text());
-        let is_trace = matches!(entry.mark, Mark::Trace(_));
-        let first = *first_with.entry((sentence.clone(), is_trace)).or_insert(candidates.len());
-        if first < candidates.len() {
-            // A danger keeps its own line rather than vanish into a harmless note with its words.
-            if is_trace && (candidates[first].entry.mark.is_urgent() || !entry.mark.is_urgent()) {
-                candidates[first].echoes.push(entry);
-                continue;
-            }
-            sentence.clear();
+        let (sentence, next) = (one_line(entry.mark.text()), candidates.len());
+        let (is_trace, is_urgent) = (matches!(entry.mark, Mark::Trace(_)), entry.mark.is_urgent());
+        let first = *first_with.entry((sentence.clone(), is_trace)).or_insert(next);
+        let at_same_place =
+            *line_at.entry((first, entry.area().key(), entry.mark.area().place(), is_urgent)).or_insert(next);
+        let candidate = Candidate { tier, entry, sentence, same_as: None, echoes: Vec::new() };
+        if first == next {
+            candidates.push(candidate);
+        } else if !is_trace {
+            candidates.push(Candidate { sentence: String::new(), ..candidate });
+        } else if at_same_place < next {
+            candidates[at_same_place].echoes.push(entry);
+        } else if entry.bearing <= Bearing::Enclosing
+            || (is_urgent && !candidates[first].entry.mark.is_urgent())
+        {
+            let (tier, same_as) =
+                (if is_urgent { tier } else { Tier::Repeat }, Some(candidates[first].entry));
+            candidates.push(Candidate { tier, same_as, sentence: String::new(), ..candidate });
+        } else {
+            line_at.insert((first, entry.area().key(), entry.mark.area().place(), is_urgent), first);
+            candidates[first].echoes.push(entry);
         }
-        candidates.push(Candidate { tier, entry, sentence, echoes: Vec::new() });
     }
+    candidates.sort_by_key(|candidate| candidate.tier);
     candidates
 }
 
@@ -104,7 +119,13 @@ impl<'a> Layout<'a> {
         let entry = candidate.entry;
         let section = self.sections.iter().position(|(first, _)| first.area().key() == entry.area().key());
         let heading = if section.is_some() { 0 } else { cost(&wording::heading(entry.area())) + TOKEN };
-        let lead = wording::lead(entry, Echoes::among(entry, &candidate.echoes), reader);
+        let mut lead = wording::lead(entry, Echoes::among(entry, &candidate.echoes), reader);
+        if let Some(first) = candidate.same_as {
+            if !self.lines.iter().any(|line| std::ptr::eq(line.candidate.entry, first)) {
+                return false;
+            }
+            lead += &wording::same_as(&first.mark);
+        }
         let (text, cost) = worded(&lead, &candidate.sentence, characters);
         let Some(room) = self.room.checked_sub(heading + cost) else { return false };
         self.room = room;

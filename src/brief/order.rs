@@ -16,6 +16,8 @@ pub(super) enum Tier {
     On,
     Enclosing,
     Inside,
+    /// A note whose sentence is already there, under another path.
+    Repeat,
     Near,
 }
 

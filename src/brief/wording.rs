@@ -64,6 +64,14 @@ pub(crate) fn on_branch(branch: &str, own: &str) -> String {
     if branch.is_empty() || branch == own { String::new() } else { format!(" on {}", word(branch)) }
 }
 
+pub(super) fn same_as(first: &Mark) -> String {
+    if let Mark::Trace(trace) = first {
+        format!(", same as {}", word(trace.short_id()))
+    } else {
+        String::new()
+    }
+}
+
 /// The part of a line before the sentence.
 pub(super) fn lead(entry: &Entry, echoes: Echoes, reader: &mut Reader<'_>) -> String {
     let now = reader.now;

@@ -1,6 +1,7 @@
 //! Lines up traces and claims for a person to read.
 
 use anstyle::Style;
+use terminal_size::Width;
 use unicode_width::UnicodeWidthStr;
 
 use super::output::{BLUE, BOLD, DIM, GREEN, RED, YELLOW, paint};
@@ -59,17 +60,31 @@ fn bar(strength: f64) -> String {
     "█".repeat(full) + &"░".repeat(BAR_CELLS - full)
 }
 
+/// The last cell is running text. If that makes a row wider than the terminal, it goes below.
 pub(super) fn aligned(rows: impl Iterator<Item = Vec<(Style, String)>>) -> String {
     let rows: Vec<_> = rows.collect();
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0).min(WIDEST_COLUMN);
+    let width = |column: usize| rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0);
     let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
-    let line = |row: &Vec<(Style, String)>| {
-        let cells = row.iter().zip(&widths).filter(|(_, width)| **width > 0);
-        let padded = cells.map(|((style, text), width)| {
-            paint(*style, text) + &" ".repeat(width.saturating_sub(text.width()) + 2)
-        });
-        padded.collect::<String>().trim_end().to_owned()
+    let needed = widths.iter().map(|width| width + 2).sum::<usize>().saturating_sub(2);
+    let terminal =
+        terminal_size::terminal_size_of(std::io::stdout()).map(|(Width(columns), _)| usize::from(columns));
+    let side_by_side = |cells: &[(Style, String)]| {
+        let cells = cells.iter().zip(&widths).filter(|(_, width)| **width > 0);
+        let gap =
+            |text: &str, width: usize| " ".repeat(width.min(WIDEST_COLUMN).saturating_sub(text.width()) + 2);
+        cells
+            .map(|((style, text), width)| paint(*style, text) + &gap(text, *width))
+            .collect::<String>()
+            .trim_end()
+            .to_owned()
     };
+    let line =
+        |row: &Vec<(Style, String)>| match (terminal.filter(|columns| needed > *columns), row.split_last()) {
+            (Some(columns), Some(((_, text), cells))) => {
+                let layout = textwrap::Options::new(columns).initial_indent("    ").subsequent_indent("    ");
+                format!("{}\n{}", side_by_side(cells), textwrap::fill(text, layout)).trim_end().to_owned()
+            }
+            _ => side_by_side(row),
+        };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }

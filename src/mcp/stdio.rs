@@ -14,6 +14,7 @@ use rmcp::{
     model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage},
     transport::Transport,
 };
+use serde::de::IgnoredAny;
 use serde_json::{Value, json, value::RawValue};
 use tokio::sync::Notify;
 
@@ -25,6 +26,7 @@ use crate::model::{json::mend_surrogates, limits::MESSAGE_BYTES};
 
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
+const MOST_IN_A_BATCH: usize = 100;
 
 pub(super) fn serve(
     handler: Handler,
@@ -128,12 +130,21 @@ impl Streams {
             Ok(Some(Line::Whole(line))) => {
                 let line =
                     mend_surrogates(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii());
-                match line.starts_with(b"[").then(|| serde_json::from_slice::<VecDeque<_>>(&line)) {
-                    Some(Ok(waiting)) if !waiting.is_empty() => {
-                        self.batch = Some(Batch { waiting, replies: Vec::new() })
+                // Counted first, since each entry costs memory and may earn a reply.
+                let entries =
+                    line.starts_with(b"[").then(|| serde_json::from_slice::<Vec<IgnoredAny>>(&line));
+                match entries.and_then(Result::ok).map(|entries| entries.len()) {
+                    Some(1..=MOST_IN_A_BATCH) => {
+                        let waiting = serde_json::from_slice(&line).unwrap_or_default();
+                        self.batch = Some(Batch { waiting, replies: Vec::new() });
                     }
-                    _ if line.is_empty() => {}
-                    _ => return self.parse(&line),
+                    Some(_) => self.refuse(
+                        None,
+                        INVALID_REQUEST,
+                        &format!("A batch holds 1 to {MOST_IN_A_BATCH} messages"),
+                    ),
+                    None if line.is_empty() => {}
+                    None => return self.parse(&line),
                 }
             }
             Ok(Some(Line::TooLong(id))) => {

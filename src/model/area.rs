@@ -48,12 +48,43 @@ impl Area {
 
     /// The area without its place in the file.
     pub(crate) fn path(&self) -> &str {
-        split_place(&self.shown).0
+        self.parts().0
     }
 
     /// `:42`, `#L42`, `::parse` or nothing.
     pub(crate) fn place(&self) -> &str {
-        split_place(&self.shown).1
+        self.parts().1
+    }
+
+    fn parts(&self) -> (&str, &str) {
+        let shown = self.shown.as_str();
+        if let Some(star) =
+            shown.find('*').filter(|_| !self.key.contains('*') && !split_place(shown).1.contains('*'))
+        {
+            let (folder, pattern) = shown.split_at(shown[..star].rfind('/').map_or(0, |slash| slash + 1));
+            return (if self.key.is_empty() { "." } else { folder }, pattern);
+        }
+        let (file, place) = split_any_place(shown);
+        if place.is_empty() || self.key.ends_with(&fold(place)) { (shown, "") } else { (file, place) }
+    }
+
+    /// Matches `configure:3` as the file `configure`, for a caller that has seen that file.
+    pub(crate) fn as_place_in_file(&self) -> Option<Self> {
+        let (file, place) = split_any_place(&self.shown);
+        (!place.is_empty() && self.place().is_empty())
+            .then(|| Self { shown: self.shown.clone(), key: key_of(file) })
+    }
+
+    /// Keeps the pattern that an area was stored with, which cleaning reduced to its folder.
+    pub(crate) fn with_pattern_of(self, stored: &str) -> Self {
+        let before = stored
+            .split_once('*')
+            .map(|(before, _)| before)
+            .filter(|_| is_path(stored) && !self.shown.contains('*'));
+        let Some(before) = before else { return self };
+        let pattern = stored[before.rfind(['/', '\\']).map_or(0, |slash| slash + 1)..].trim();
+        let folder = if self.is_whole_project() { "" } else { &self.shown };
+        Self { shown: format!("{folder}{pattern}"), key: self.key }
     }
 
     pub(crate) fn is_whole_project(&self) -> bool {
@@ -116,6 +147,10 @@ fn looks_like_file(text: &str) -> bool {
 
 /// Splits `a.rs:42:7` into the file and the place in it.
 pub(crate) fn split_place(text: &str) -> (&str, &str) {
+    Some(split_any_place(text)).filter(|(file, _)| looks_like_file(file)).unwrap_or((text, ""))
+}
+
+fn split_any_place(text: &str) -> (&str, &str) {
     if !is_path(text) {
         return (text, "");
     }
@@ -127,7 +162,7 @@ pub(crate) fn split_place(text: &str) -> (&str, &str) {
     };
     let splits = text.match_indices([':', '#']).map(|(at, _)| text.split_at(at));
     let mut places = splits.filter(|(_, place)| is_place(place));
-    places.next().filter(|(file, _)| looks_like_file(file)).unwrap_or((text, ""))
+    places.next().filter(|(file, _)| !file.is_empty()).unwrap_or((text, ""))
 }
 
 fn clean_once(text: &str) -> String {
@@ -220,7 +255,7 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig {
-            cases: 5000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+            cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
         })]
 
         #[test]

@@ -12,8 +12,9 @@ use super::{Workspace, git::canonical};
 use crate::model::{area::Area, trace::Fingerprint};
 
 /// A larger file is known by this much of its start and `TAIL_BYTES` of its end.
-const HEAD_BYTES: usize = 512 * 1024;
+const HEAD_BYTES: usize = 4 * 1024 * 1024;
 const TAIL_BYTES: usize = 32 * 1024;
+const PIECE_BYTES: usize = 2 * TAIL_BYTES;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FileState {
@@ -60,28 +61,29 @@ fn fingerprint(root: &Path, path: &Path) -> io::Result<Option<Fingerprint>> {
 /// Lengths are counted without carriage returns, so that line ends do not shift what is hashed.
 fn hash(mut file: File) -> io::Result<Fingerprint> {
     let size = file.metadata()?.len();
-    let mut hasher = Xxh3Default::new();
-    let mut head = read_without_returns(&mut file, size, HEAD_BYTES)?;
-    if head.is_empty() {
-        return Ok(Fingerprint::EMPTY_FILE);
-    }
-    head.truncate(HEAD_BYTES);
-    hasher.update(&head);
-    if head.len() == HEAD_BYTES {
-        let start = file.seek(SeekFrom::Start(size.saturating_sub(2 * TAIL_BYTES as u64)))?;
-        let tail = read_without_returns(&mut file, size - start, 2 * TAIL_BYTES)?;
-        hasher.update(&tail[tail.len().saturating_sub(TAIL_BYTES)..]);
+    let mut piece = Vec::with_capacity(size.min(PIECE_BYTES as u64) as usize);
+    let (mut hasher, mut hashed) = (Xxh3Default::new(), 0);
+    for _ in 0..size.min(2 * HEAD_BYTES as u64).div_ceil(PIECE_BYTES as u64) {
+        read_piece(&mut file, &mut piece)?;
+        piece.truncate(HEAD_BYTES - hashed);
+        hasher.update(&piece);
+        hashed += piece.len();
+        if hashed == HEAD_BYTES {
+            file.seek(SeekFrom::End(-(PIECE_BYTES as i64)))?;
+            read_piece(&mut file, &mut piece)?;
+            hasher.update(&piece[piece.len().saturating_sub(TAIL_BYTES)..]);
+            break;
+        }
     }
     // The high bit keeps it apart from the values that mean "none" and "empty".
-    Ok(Fingerprint((hasher.digest() | 1 << 63) as i64))
+    Ok(if hashed == 0 { Fingerprint::EMPTY_FILE } else { Fingerprint((hasher.digest() | 1 << 63) as i64) })
 }
 
-fn read_without_returns(file: &mut File, size: u64, wanted: usize) -> io::Result<Vec<u8>> {
-    let most = size.min(2 * wanted as u64);
-    let mut bytes = Vec::with_capacity(most as usize);
-    file.take(most).read_to_end(&mut bytes)?;
-    if memchr::memchr(b'\r', &bytes).is_some() {
-        bytes.retain(|byte| *byte != b'\r');
+fn read_piece(file: &mut File, piece: &mut Vec<u8>) -> io::Result<()> {
+    piece.clear();
+    file.take(PIECE_BYTES as u64).read_to_end(piece)?;
+    if memchr::memchr(b'\r', piece).is_some() {
+        piece.retain(|byte| *byte != b'\r');
     }
-    Ok(bytes)
+    Ok(())
 }

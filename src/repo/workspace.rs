@@ -83,7 +83,7 @@ impl Workspace {
     /// Checks and cleans an area that a caller gave.
     pub(crate) fn area(&self, text: &str) -> Result<Area> {
         limits::check_required_text("area", text.trim(), limits::AREA_BYTES)?;
-        let area = self.clean(text, Disk::resolve);
+        let area = self.find_place(self.clean(text, Disk::resolve));
         // A `file://` URI can spell NUL as `%00`, and the caller's directory adds to the length.
         limits::check_text("area", area.shown(), limits::AREA_BYTES)?;
         Ok(area)
@@ -104,7 +104,15 @@ impl Workspace {
 
     /// Cleans an area from an import or an older database, where relative paths start at the root.
     pub(crate) fn stored_area(&self, text: &str) -> Area {
-        self.clean(text, |disk, path| area::is_absolute(path).then(|| disk.resolve_absolute(path)).flatten())
+        let area = self
+            .clean(text, |disk, path| area::is_absolute(path).then(|| disk.resolve_absolute(path)).flatten());
+        self.find_place(area).with_pattern_of(text)
+    }
+
+    /// Only the disk can tell `configure:3`, a line of a file, from `ticket:3`.
+    fn find_place(&self, area: Area) -> Area {
+        let is_file = |place: &Area| self.root().is_some_and(|root| root.join(place.path()).is_file());
+        area.as_place_in_file().filter(is_file).unwrap_or(area)
     }
 
     fn clean(&self, text: &str, resolve: impl Fn(&Disk, &str) -> Option<String>) -> Area {

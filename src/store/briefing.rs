@@ -47,7 +47,8 @@ impl TraceStore {
         let area = self.workspace().area(&gradient.area)?;
         self.brief_from(&gradient.filter(), max_tokens, gradient.limit, |tx, gatherer| {
             let scope = Scope::union([Scope::prefixed_by(&area), Scope::exactly(area.key())]);
-            gatherer.inside(tx, &scope, gatherer.rows())
+            gatherer.inside(tx, &scope, gatherer.rows())?;
+            gatherer.warnings_above(tx, &area)
         })
     }
 

@@ -111,7 +111,7 @@ impl TraceStore {
                         ..held.clone()
                     })?;
                 } else {
-                    outcome.kept.extend(held.stands(tx.now).then_some(held));
+                    outcome.kept.extend((held.stands(tx.now) && !holder.is(&held.holder)).then_some(held));
                     continue;
                 }
                 outcome.released.push(held.area().to_owned());

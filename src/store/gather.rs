@@ -123,6 +123,16 @@ impl<'a> Gatherer<'a> {
         self.claims(tx, &Scope::union(folders.into_iter().map(Scope::exactly)), Bearing::Enclosing)
     }
 
+    /// The claims and dangers on the folders that enclose an area.
+    pub(super) fn warnings_above(&mut self, tx: &mut Tx<'_>, area: &Area) -> Result<()> {
+        for folder in area.enclosing_keys().filter(|_| self.filter.allows_type(TraceType::Danger)) {
+            let dangers = self.best_of_pile(tx, folder, TraceType::Danger, FEWEST_ROWS)?;
+            self.add(dangers.into_iter().map(|trace| Entry::new(Mark::Trace(trace), Bearing::Enclosing)));
+            self.claims(tx, &Scope::exactly(folder), Bearing::Enclosing)?;
+        }
+        Ok(())
+    }
+
     /// The claims in a scope, and its strongest traces with the dangers among them for certain.
     pub(crate) fn inside(&mut self, tx: &mut Tx<'_>, scope: &Scope, limit: usize) -> Result<()> {
         self.claims(tx, scope, Bearing::Inside)?;

@@ -145,7 +145,10 @@ fn find(tx: &mut Tx<'_>, field: &str, given: &str) -> Result<Trace> {
     if let Some(trace) = tx.trace_with_id(id)? {
         return Ok(trace);
     }
-    let ids = tx.ids_starting_with(&id.to_ascii_lowercase(), 3)?;
+    let mut ids = tx.ids_starting_with(id, 3)?;
+    if ids.is_empty() {
+        ids = tx.ids_starting_with(&id.to_ascii_lowercase(), 3)?;
+    }
     match &ids[..] {
         [] => None,
         [only] => tx.trace_with_id(only)?,

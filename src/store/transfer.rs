@@ -32,7 +32,11 @@ impl TraceStore {
         self.transact(Access::Bulk, |tx| {
             source(&mut |trace| {
                 let seq = match tx.trace_with_id(&trace.id)? {
-                    Some(kept) if kept.decay.since >= trace.decay.since => {
+                    // Only weakening changes a trace without moving its time, so there the weaker is the later.
+                    Some(kept)
+                        if (kept.decay.since, -kept.decay.intensity)
+                            >= (trace.decay.since, -trace.decay.intensity) =>
+                    {
                         counts.unchanged += 1;
                         return Ok(());
                     }

@@ -125,3 +125,12 @@ fn answers_match_the_originals() {
         assert_eq!(found(&reply["top_traces"]), sorted(plain(strings(&row[1]))), "{row}");
     }
 }
+
+#[test]
+fn a_line_of_a_file_without_an_extension_is_matched_as_the_file() {
+    let repo = Dir::repo();
+    repo.write("configure", "#!/bin/sh");
+    repo.run(&["claim", "configure:3", "ticket:3"]).ok();
+    assert_eq!(repo.run(&["claim", "configure", "--agent", "other"]).code, Some(1));
+    repo.run(&["claim", "ticket:4", "--agent", "other"]).ok();
+}

@@ -23,13 +23,15 @@ fn a_note_says_when_the_readers_copy_differs_or_is_gone() {
 #[test]
 fn a_huge_file_is_known_by_its_ends_whatever_its_line_ends() {
     let repo = Dir::repo();
-    let text = "a line of a very long file\n".repeat(100_000);
+    let text = "a line of a very long file\n".repeat(200_000);
     repo.write("big.txt", &text);
     repo.run(&["deposit", "big.txt", "Big"]).ok();
     repo.write("big.txt", text.replace('\n', "\r\n"));
     assert_has(&repo.briefing("big.txt"), "now: Big");
-    repo.write("big.txt", text + "one more\n");
-    assert_has(&repo.briefing("big.txt"), "changed: Big");
+    for edited in [format!("{text}one more\n"), format!("{}!{}", &text[..3 << 20], &text[3 << 20..])] {
+        repo.write("big.txt", edited);
+        assert_has(&repo.briefing("big.txt"), "changed: Big");
+    }
 }
 
 #[test]
@@ -92,7 +94,8 @@ fn brief_replies_are_short_and_their_ids_work() {
     );
     assert_eq!(server.text("claim_area", json!({"area": "a/b", "agent_id": "x"})), "Granted: a/b (30m left)");
     for tool in ["sense_environment", "get_gradient"] {
-        let briefing = server.text(tool, json!({"area": "a"}));
+        let briefing = server.text(tool, json!({"area": "a/b/c/"}));
+        assert_eq!(server.text(tool, json!({"area": "a"})).lines().count(), briefing.lines().count());
         assert_has(&briefing, &format!("{id} now DANGER 0.75 by x: Hot"));
         assert_has(&briefing, "CLAIMED by x");
         assert_lacks(&server.text(tool, json!({"area": "a", "trace_type": "info"})), "Hot");

@@ -90,11 +90,13 @@ fn the_copy_touched_later_wins() {
     let (older, mut later) = (record("1"), record("1"));
     later["intensity"] = json!(0.25);
     later["reinforced_at"] = json!("2027-01-16T08:00:00.000Z");
-    for order in [[&older, &later], [&later, &older]] {
+    let mut weakened = later.clone();
+    weakened["intensity"] = json!(0.125);
+    for order in [[&older, &later, &weakened], [&weakened, &later, &older]] {
         let folder = Dir::plain();
         for copy in order {
             folder.pipe(&["import", "-"], copy.to_string()).ok();
         }
-        assert_eq!(folder.export(), [later.clone()]);
+        assert_eq!(folder.export(), [weakened.clone()]);
     }
 }

@@ -97,3 +97,17 @@ fn newer_and_foreign_files_are_refused_by_name_and_left_untouched() {
         assert_eq!(fs::read(folder.join(file)).unwrap(), before);
     }
 }
+
+#[test]
+fn a_stored_glob_keeps_its_text_and_is_matched_as_its_folder() {
+    let repo = Dir::repo();
+    let database = original_database(&repo);
+    for area in ["*.md", "./src/**/*.sql"] {
+        database.execute(INSERT, [area, area, &format!("About {area}"), CREATED, "[]", "{}"]).unwrap();
+    }
+    assert_eq!(crate::support::column(&repo.export().into(), "area"), ["*.md", "src/**/*.sql"]);
+    let briefing = repo.briefing("src/a.rs");
+    for part in ["# .\n", "at *.md: About", "# src/\n", "at **/*.sql: About"] {
+        assert_has(&briefing, part);
+    }
+}

@@ -1,5 +1,11 @@
 //! Revisions, junk on the wire, and how the server ends.
 
+use std::{
+    io,
+    sync::atomic::{AtomicBool, Ordering},
+    time::SystemTime,
+};
+
 use serde_json::json;
 
 use crate::support::{Dir, Server, assert_has};
@@ -124,4 +130,29 @@ fn signals_exit_zero_while_the_input_is_open() {
         assert_eq!(server.process.wait().unwrap().code(), Some(0));
         assert_eq!(folder.export()[0]["action"], "kept");
     }
+}
+
+#[test]
+fn a_long_batch_gets_one_refusal() {
+    let mut server = unopened();
+    server.send(json!(vec![1; 100_000]).to_string());
+    assert_has(server.receive()["error"]["message"].as_str().unwrap(), "1 to 100 messages");
+}
+
+#[test]
+fn a_panic_in_one_call_becomes_an_error_reply() {
+    let has_panicked = AtomicBool::new(false);
+    let clock = move || {
+        if has_panicked.swap(true, Ordering::SeqCst) { SystemTime::now() } else { panic!("on purpose") }
+    };
+    let store = stigmergy_mcp::OpenOptions::new().clock(clock).open(":memory:").unwrap();
+    let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
+    let params = json!({"_meta": meta, "name": "claim_area", "arguments": {"area": "a", "agent_id": "a"}});
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+    let (replies, output) = io::pipe().unwrap();
+    stigmergy_mcp::Server::new(store).serve(io::Cursor::new(format!("{call}\n{call}\n")), output).unwrap();
+    let replies = io::read_to_string(replies).unwrap();
+    let (first, second) = replies.split_once('\n').unwrap();
+    assert_has(first, r#""isError":true"#);
+    assert_has(second, "granted");
 }

@@ -81,10 +81,15 @@ fn a_sentence_and_a_path_are_written_once() {
             "{briefing}"
         );
         assert!(
-            ["a.rs", "b.rs", "c.rs"].iter().all(|path| briefing.matches(path).count() <= 1),
+            ["a.rs", "b.rs", "c.rs"].iter().all(|path| briefing.matches(path).count() == 1),
             "{briefing}"
         );
-        assert_has(&briefing, "in 2 more areas");
+        assert_eq!(
+            (briefing.matches("DANGER").count(), briefing.matches("same as").count()),
+            (4, 6),
+            "{briefing}"
+        );
+        assert_has(&store.brief(&Sense::new("."), 600).unwrap(), "here and in 2 more areas");
         assert_lacks(&briefing, "more not shown");
     });
 }
@@ -132,6 +137,9 @@ fn the_budget_holds_in_real_tokens() {
         source(include_str!("search.rs")),
         words("Sitzungsverwaltung überprüfen käyttäjätunnus zażółć gęślą yapılandırma проверить сессию"),
         each("修复会话刷新与注销之间的竞争条件，请先获取锁。数据库迁移会锁定整张表"),
+        words(
+            "senatus consulere ratione dicerent atorvastatin lisinopril metformin strtoull mbsrtowcs getservent",
+        ),
         each("0123456789abcdef"),
         each("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"),
         letters('a'..='z'),

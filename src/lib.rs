@@ -28,6 +28,8 @@ mod hooks;
 mod mcp;
 mod model;
 mod repo;
+#[cfg(feature = "cli")]
+mod setup;
 mod store;
 
 /// The binary's entry point. It is not part of the library's interface.

@@ -11,6 +11,7 @@ use crate::{
     hooks::{Client, Guard},
     mcp::Replies,
     model::{claim, deposit, query, trace::TraceType},
+    setup::CLIENTS,
 };
 
 /// Short, fading marks on paths, through which coding agents warn each other.
@@ -74,6 +75,16 @@ pub(super) enum Command {
     },
     /// Answer a coding client's event, given on standard input; `init` sets this up
     Hook(HookArgs),
+    /// Create the store, and register the server and the hooks with your clients
+    Init(InitArgs),
+    /// Take the server and the hooks out of the clients' settings; the store stays
+    Uninstall {
+        /// Show the diff and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Try the store, the server and the hooks; exits 1 if there is a fault
+    Doctor,
     /// Watch three agents coordinate in a scratch repository
     Demo,
     /// Print a completion script for a shell
@@ -85,6 +96,19 @@ pub(super) struct ServeArgs {
     /// Reply with JSON, or with briefings and one-line confirmations
     #[arg(long, default_value = "json", value_parser = one_of([("json", Replies::Json), ("brief", Replies::Brief)]))]
     pub(super) replies: Replies,
+}
+
+#[derive(Args)]
+pub(super) struct InitArgs {
+    /// A client to set up; may be repeated [default: those that are found]
+    #[arg(long = "client", value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(CLIENTS.iter().map(|client| client.name)))]
+    pub(super) clients: Vec<String>,
+    /// When the hooks refuse an edit [default: as it is set now, or once]
+    #[arg(long, value_name = "MODE", value_parser = Guard::BY_NAME.map(|(name, _)| name))]
+    pub(super) guard: Option<String>,
+    /// Show the diff and change nothing
+    #[arg(long)]
+    pub(super) dry_run: bool,
 }
 
 #[derive(Args)]
@@ -195,7 +219,7 @@ pub(super) struct HookArgs {
     pub(super) client: Client,
     /// Refuse an edit once over unseen warnings, always while another's claim stands, or never
     #[arg(long, value_name = "MODE", default_value = "once")]
-    #[arg(value_parser = one_of([("once", Guard::Once), ("always", Guard::Always), ("off", Guard::Off)]))]
+    #[arg(value_parser = one_of(Guard::BY_NAME))]
     pub(super) guard: Guard,
 }
 

@@ -20,6 +20,7 @@ use crate::{
         Anchor, Workspace,
         location::{Location, Locator},
     },
+    setup::shell_word,
     store::{OpenOptions, Ticket, TraceStore},
 };
 
@@ -116,16 +117,11 @@ fn conversation_in_environment() -> Option<Holder> {
 
 fn notice_strays(locator: &Locator, in_use: &Location) {
     for stray in locator.strays(in_use) {
-        let quoted = shell_word(&stray.to_string_lossy());
+        let quoted = shell_word(&stray);
         output::notice(&format!(
             "{quoted} is not the store in use. Merge it with `stigmergy-mcp import {quoted}`, then delete it."
         ));
     }
-}
-
-/// Text as one word of a command that the user is told to run.
-pub(super) fn shell_word(text: &str) -> String {
-    shlex::try_quote(text).map_or_else(|_| text.to_owned(), String::from)
 }
 
 impl Author {

@@ -9,6 +9,7 @@ mod hook;
 mod import;
 mod output;
 mod serve;
+mod setup;
 mod status;
 mod table;
 mod traces;
@@ -54,6 +55,9 @@ fn run(Cli { command, global }: Cli) -> Outcome {
             hook::run(&context, args);
             Ok(())
         }
+        Command::Init(args) => setup::init(&context, &args),
+        Command::Uninstall { dry_run } => setup::uninstall(&context, dry_run),
+        Command::Doctor => setup::doctor(&context),
         Command::Demo => demo::run(),
         Command::Completions { shell } => {
             // Written to memory first, because the generator panics on a closed pipe.

@@ -39,6 +39,11 @@ pub(crate) enum Guard {
     Off,
 }
 
+impl Guard {
+    pub(crate) const BY_NAME: [(&str, Self); 3] =
+        [("once", Self::Once), ("always", Self::Always), ("off", Self::Off)];
+}
+
 /// `None` when there is no news.
 pub(crate) fn answer(store: &TraceStore, event: &Event, guard: Guard) -> Result<Option<Answer>> {
     let (workspace, holder) = (store.workspace(), event.holder());

@@ -1,9 +1,11 @@
 //! Reads the layout of a git repository from its files.
 
 use std::{
+    ffi::OsStr,
     fs::{self, OpenOptions},
     io::{self, Read, Write},
     path::{Path, PathBuf},
+    process::{Command, Stdio},
 };
 
 /// A repository, as seen from one of its worktrees. All paths are canonical.
@@ -106,9 +108,13 @@ impl Git {
         found
     }
 
+    pub(crate) fn exclude_file(&self) -> PathBuf {
+        self.common_dir.join("info").join("exclude")
+    }
+
     /// Adds the patterns that `info/exclude` does not have yet.
     pub(crate) fn exclude(&self, patterns: &[String]) -> io::Result<()> {
-        let path = self.common_dir.join("info").join("exclude");
+        let path = self.exclude_file();
         let missing_from = |text: &[u8]| -> String {
             let text = String::from_utf8_lossy(text);
             let missing = patterns.iter().filter(|pattern| !text.lines().any(|line| line == *pattern));
@@ -131,6 +137,21 @@ impl Git {
     pub(crate) fn own_dir(&self) -> PathBuf {
         self.common_dir.join("stigmergy")
     }
+}
+
+/// What a git command prints, if it succeeds. It starts a process, so keep it off the hot path.
+pub(crate) fn ask(root: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Option<Vec<u8>> {
+    let answer = Command::new("git")
+        .args(["-c", "core.fsmonitor=false"])
+        .args(arguments)
+        .current_dir(root)
+        .env_remove("GIT_DIR")
+        .env_remove("GIT_INDEX_FILE")
+        .env_remove("GIT_WORK_TREE")
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
+    answer.status.success().then_some(answer.stdout)
 }
 
 /// The real path, without the `\\?\` that Windows puts before it and no user types.

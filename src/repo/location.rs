@@ -65,7 +65,7 @@ impl Locator {
     pub(crate) fn prepare(&self) -> Result<Location> {
         let location = self.locate()?;
         if let (Location::File(path), Some(git)) = (&location, self.workspace.git()) {
-            vetting::check(git, path, vetting::Recheck::WhenIndexChanges)?;
+            vet(git, path)?;
             // A sandbox may make `.git` read-only. The store works all the same.
             let _ = git.exclude(&exclude_patterns(git, path));
         }
@@ -111,6 +111,18 @@ impl Locator {
             }
         };
         Ok(start.join(rest).components().collect())
+    }
+}
+
+/// Refuses a default file that came with the repository or is a link.
+pub(crate) fn vet(git: &Git, path: &Path) -> Result<()> {
+    vetting::check(git, path, vetting::Recheck::WhenIndexChanges)
+}
+
+/// Deletes what it can of a database and its companions. What stays is reported as a stray.
+pub(crate) fn delete(path: &Path) {
+    if std::fs::remove_file(path).is_ok() {
+        FILE_SUFFIXES[1..].iter().for_each(|suffix| drop(std::fs::remove_file(companion(path, suffix))));
     }
 }
 

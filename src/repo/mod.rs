@@ -1,6 +1,6 @@
 //! The repository around a directory: its worktrees, its files and where its store is.
 //!
-//! Git's files are read directly. The one `git` process, in `vetting`, runs off the hot path.
+//! Git's files are read directly. A `git` process runs only off the hot path.
 
 mod files;
 pub(crate) mod git;

@@ -2,14 +2,10 @@
 //!
 //! Asking git costs a process, so the answer is remembered with a stamp of the files it depends on.
 
-use std::{
-    fs,
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::{fs, path::Path};
 
 use super::{
-    git::Git,
+    git::{self, Git},
     location::{DEFAULT_FILE, FILE_SUFFIXES, companion},
 };
 use crate::model::error::{Error, Result};
@@ -71,15 +67,7 @@ fn is_tracked(git: &Git, root: &Path, path: &Path, recheck: Recheck) -> bool {
 }
 
 fn ask_git(root: &Path) -> Option<bool> {
-    let listing = Command::new("git")
-        .args(["-c", "core.fsmonitor=false", "ls-files", "--"])
-        .args(FILE_SUFFIXES.map(|suffix| format!(":(icase){DEFAULT_FILE}{suffix}")))
-        .current_dir(root)
-        .env_remove("GIT_DIR")
-        .env_remove("GIT_INDEX_FILE")
-        .env_remove("GIT_WORK_TREE")
-        .stdin(Stdio::null())
-        .output()
-        .ok()?;
-    listing.status.success().then_some(!listing.stdout.is_empty())
+    let names = FILE_SUFFIXES.map(|suffix| format!(":(icase){DEFAULT_FILE}{suffix}"));
+    let listing = git::ask(root, ["ls-files", "--"].into_iter().chain(names.iter().map(String::as_str)))?;
+    Some(!listing.is_empty())
 }

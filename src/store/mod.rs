@@ -21,6 +21,7 @@ pub(crate) use claims::{Whose, take_losses};
 pub(crate) use gather::Gatherer;
 pub use options::OpenOptions;
 pub(crate) use recollection::{Item, Recollection};
+pub(crate) use sqlite::find_damage;
 pub(crate) use summary::Summary;
 pub(crate) use tickets::Ticket;
 

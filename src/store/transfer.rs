@@ -4,11 +4,11 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{TraceStore, database::Access, sqlite};
-use crate::model::{error::Result, trace::Trace};
+use super::{TraceStore, database::Access, rows::Tx, sqlite};
+use crate::model::{area::Area, claim::HeldArea, error::Result, scope::Scope, trace::Trace};
 
 /// How many traces are held at once.
-pub(super) const PAGE: usize = 256;
+const PAGE: usize = 256;
 
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(Trace) -> Result<()>;
 
@@ -17,6 +17,18 @@ pub(crate) struct Imported {
     pub(crate) added: u64,
     pub(crate) updated: u64,
     pub(crate) unchanged: u64,
+}
+
+impl Tx<'_> {
+    pub(super) fn each_trace(&mut self, each: Sink<'_>) -> Result<()> {
+        let mut after = 0;
+        loop {
+            let page = self.traces_after(after, PAGE)?;
+            let Some(last) = page.last() else { return Ok(()) };
+            after = last.seq;
+            page.into_iter().try_for_each(&mut *each)?;
+        }
+    }
 }
 
 impl TraceStore {
@@ -54,6 +66,23 @@ impl TraceStore {
             })
         })?;
         Ok(counts)
+    }
+
+    /// Takes in another store's traces and live claims. `retire` runs after they are committed here,
+    /// and before anyone else can write there.
+    pub(crate) fn absorb(&self, other: &Self, retire: impl FnOnce() -> Result<()>) -> Result<Imported> {
+        other.write(|source| {
+            let counts = self.import(|sink| source.each_trace(sink))?;
+            let everywhere = Scope::below(&Area::whole_project());
+            let claims = source.claims_in(&everywhere, source.now, usize::MAX)?;
+            self.write(|tx| {
+                claims.into_iter().try_for_each(|claim| {
+                    let seq = tx.next_seq()?;
+                    tx.save_claim(&HeldArea { seq, ..claim })
+                })
+            })?;
+            retire().map(|()| counts)
+        })
     }
 
     /// Merges a database file, ours or the original's, and leaves that file as it was.

@@ -9,6 +9,8 @@ mod import;
 mod location;
 mod original;
 mod protocol;
+#[cfg(unix)]
+mod setup;
 mod store;
 mod support;
 mod tools;

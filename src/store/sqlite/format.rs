@@ -13,15 +13,9 @@ use crate::{
     model::{
         error::{Error, Result},
         time::Millis,
-        trace::Trace,
     },
     repo::Workspace,
-    store::{
-        database::Access,
-        options::OpenOptions,
-        rows::Tx,
-        transfer::{PAGE, Sink},
-    },
+    store::{database::Access, options::OpenOptions, rows::Tx, transfer::Sink},
 };
 
 /// "Stig", in the file's header.
@@ -131,14 +125,6 @@ pub(crate) fn read_file(path: &Path, workspace: &Workspace, now: Millis, each: S
     match identify(&mut sql)? {
         Format::Empty => Ok(()),
         Format::Original => original::read(&connection, path, "traces", workspace, now, each),
-        Format::Ours(_) => Tx::run(&mut sql, now, |tx| {
-            let mut after = 0;
-            loop {
-                let page: Vec<Trace> = tx.traces_after(after, PAGE)?;
-                let Some(last) = page.last() else { return Ok(()) };
-                after = last.seq;
-                page.into_iter().try_for_each(&mut *each)?;
-            }
-        }),
+        Format::Ours(_) => Tx::run(&mut sql, now, |tx| tx.each_trace(each)),
     }
 }

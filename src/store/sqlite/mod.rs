@@ -2,6 +2,7 @@
 
 mod failure;
 mod format;
+mod integrity;
 mod original;
 mod patience;
 mod statements;
@@ -15,6 +16,7 @@ use std::{
 use rusqlite::{Connection, OpenFlags, config::DbConfig};
 
 pub(crate) use format::read_file;
+pub(crate) use integrity::find_damage;
 
 use self::{failure::Explain, statements::Sql};
 use super::{
@@ -23,7 +25,7 @@ use super::{
 };
 use crate::{
     model::error::{Error, Result},
-    repo::Workspace,
+    repo::{Workspace, location},
 };
 
 pub(crate) struct Sqlite {
@@ -41,7 +43,7 @@ struct OpenFile {
 
 impl Sqlite {
     pub(crate) fn open(path: Option<PathBuf>, options: &OpenOptions, workspace: &Workspace) -> Result<Self> {
-        let open = Mutex::new(OpenFile::new(path, options, workspace)?);
+        let open = Mutex::new(OpenFile::following_moves(path, options, workspace)?);
         Ok(Self { open, options: options.clone(), workspace: workspace.clone() })
     }
 }
@@ -54,15 +56,22 @@ impl Database for Sqlite {
     ) -> Result<()> {
         // A panic in `work` rolls back, so the connection is still sound.
         let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(path) = open.path.clone().filter(|path| FileIdentity::of(path) != open.identity) {
-            let path = self.options.relocate.as_ref().map_or(Ok(path), |relocate| relocate())?;
-            *open = OpenFile::new(Some(path), &self.options, &self.workspace)?;
+        loop {
+            if let Some(path) = open.gone().map(Path::to_owned) {
+                let path = self.options.relocate.as_ref().map_or(Ok(path), |relocate| relocate())?;
+                *open = OpenFile::following_moves(Some(path), &self.options, &self.workspace)?;
+            }
+            patience::set(self.options.patience);
+            let sql = Sql::begin(&open.connection, open.name(), access);
+            // `init` deletes a file that it has merged while it holds the lock that this waited for.
+            if access != Access::Read && open.gone().is_some() {
+                continue;
+            }
+            let mut sql = sql?;
+            format::check_current(&mut sql)?;
+            work(&mut sql)?;
+            return sql.commit();
         }
-        patience::set(self.options.patience);
-        let mut sql = Sql::begin(&open.connection, open.name(), access)?;
-        format::check_current(&mut sql)?;
-        work(&mut sql)?;
-        sql.commit()
     }
 
     fn describe(&self) -> String {
@@ -71,6 +80,28 @@ impl Database for Sqlite {
 }
 
 impl OpenFile {
+    /// `init` may move the store between the moment it is located and the moment it is opened.
+    fn following_moves(path: Option<PathBuf>, options: &OpenOptions, workspace: &Workspace) -> Result<Self> {
+        let (Some(path), Some(relocate)) = (&path, &options.relocate) else {
+            return Self::new(path, options, workspace);
+        };
+        let (existed, opened) = (path.exists(), Self::new(Some(path.clone()), options, workspace));
+        let moved_to = relocate()?;
+        if moved_to == *path {
+            return opened;
+        }
+        drop(opened);
+        if !existed {
+            location::delete(path);
+        }
+        Self::new(Some(moved_to), options, workspace)
+    }
+
+    /// Its path, once the file there has been deleted or replaced.
+    fn gone(&self) -> Option<&Path> {
+        self.path.as_deref().filter(|path| FileIdentity::of(path) != self.identity)
+    }
+
     fn new(path: Option<PathBuf>, options: &OpenOptions, workspace: &Workspace) -> Result<Self> {
         let mut connection = match &path {
             Some(path) => connect(path, options.create)?,

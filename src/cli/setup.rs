@@ -1,0 +1,226 @@
+//! `init`, `uninstall` and `doctor`
+
+use std::env;
+
+use serde_json::{Value, json};
+use similar::TextDiff;
+
+use super::{
+    args::InitArgs,
+    context::Context,
+    failure::{Failure, Outcome},
+    output::{BLUE, BOLD, GREEN, RED, YELLOW, paint},
+};
+use crate::{
+    model::{
+        error::Error,
+        text::{counted, is_invisible},
+    },
+    repo::Anchor,
+    setup::{self, CLIENTS, Change, Client, Finding, Level, Plan, Project, StorePlan},
+};
+
+pub(super) fn init(context: &Context, args: &InitArgs) -> Outcome {
+    let project = project(context)?;
+    let clients = chosen_clients(&project, &args.clients)?;
+    let (plan, store) = (
+        Plan::install(&project, &clients, args.guard.as_deref()).map_err(nothing_written)?,
+        StorePlan::new(&project)?,
+    );
+    if args.dry_run {
+        let merge = store
+            .merges
+            .as_ref()
+            .map(|file| format!(", and would take in {}", visible(&project.shown(file))));
+        let summary = format!("The store would be {}{}.", visible(&store.place()), merge.unwrap_or_default());
+        return show_dry_run(context, &project, &plan, &summary);
+    }
+    let options = context.options()?;
+    let ready = plan.apply(|| store.apply(&options))?;
+    store.keep_out_of_git()?;
+    let uncommitted = setup::uncommitted(&project, &clients);
+    let mut findings = ready.findings;
+    findings.extend(setup::remaining_work(&project, &clients));
+
+    let advice = |client: &&'static Client| {
+        client.approval.into_iter().chain(client.limit).map(|advice| (client.title, advice))
+    };
+    let to_do: Vec<String> =
+        clients.iter().flat_map(advice).map(|(title, advice)| format!("{title}: {advice}")).collect();
+    let result = json!({
+        "clients": clients.iter().map(|client| client.name).collect::<Vec<_>>(),
+        "store": ready.place,
+        "merged": ready.merged,
+        "changes": changes_as_json(&project, &plan),
+        "commit": uncommitted,
+        "to_do": to_do,
+        "findings": findings,
+    });
+    context.show(&result, || {
+        let merged =
+            ready.merged.map(|count| format!(", with the {} of stigmergy.db", counted(count, "trace")));
+        let mut parts = vec![
+            format!("{} {}{}", paint(BOLD, "Store:"), visible(&ready.place), merged.unwrap_or_default()),
+            changes_as_text(&project, &plan, &clients),
+        ];
+        if !to_do.is_empty() {
+            parts.push(format!("{}\n  {}", paint(BOLD, "Left for you to do:"), to_do.join("\n  ")));
+        }
+        if !uncommitted.is_empty() {
+            let heading = paint(BOLD, "Commit these files, so that new worktrees and clones have them:");
+            parts.push(format!("{heading}\n  {}", visible(&setup::commit_advice(&project, &uncommitted))));
+        }
+        parts.extend((!findings.is_empty()).then(|| findings_as_text(&findings)));
+        parts.join("\n\n")
+    })
+}
+
+pub(super) fn uninstall(context: &Context, dry_run: bool) -> Outcome {
+    let project = project(context)?;
+    let plan = Plan::uninstall(&project).map_err(nothing_written)?;
+    let store = setup::store_in_use(&project);
+    let kept = store.as_ref().map(|store| format!("The store stays: {}", visible(store)));
+    if dry_run {
+        return show_dry_run(context, &project, &plan, &kept.unwrap_or_default());
+    }
+    plan.apply(|| Ok(()))?;
+    context.show(&json!({"store": store, "changes": changes_as_json(&project, &plan)}), || {
+        let heading = if plan.changes.is_empty() {
+            "No client is set up here."
+        } else {
+            "Removed the server and the hooks:"
+        };
+        let changes = plan.changes.iter().map(|change| change_as_text(&project, change));
+        [heading.to_owned()].into_iter().chain(changes).chain(kept).collect::<Vec<_>>().join("\n")
+    })
+}
+
+pub(super) fn doctor(context: &Context) -> Outcome {
+    let findings = setup::examine(&project(context)?, &context.options()?);
+    let count = |level| findings.iter().filter(|finding| finding.level == level).count() as u64;
+    let (faults, warnings) = (count(Level::Fault), count(Level::Warning));
+    context.show(&json!({"ok": faults == 0, "checks": findings}), || {
+        format!(
+            "{}\n\n{}, {}",
+            findings_as_text(&findings),
+            counted(faults, "fault"),
+            counted(warnings, "warning")
+        )
+    })?;
+    if faults == 0 { Ok(()) } else { Err(Failure::Reported) }
+}
+
+fn project(context: &Context) -> Outcome<Project> {
+    Ok(Project::new(context.locator(Anchor::Directory)?, env::var_os("PATH"), env::current_exe().ok()))
+}
+
+fn nothing_written(error: Error) -> Failure {
+    Failure::Failed(format!("{error}. Nothing was written: mend the file and run this again"))
+}
+
+fn chosen_clients(project: &Project, names: &[String]) -> Outcome<Vec<&'static Client>> {
+    if project.is_home() {
+        return Err(Failure::Failed(
+            "this would change the settings in your home folder: run it in a project".to_owned(),
+        ));
+    }
+    match names {
+        [] if project.has_worktree() => Ok(project.clients_in_use()),
+        [] => Ok(Vec::new()),
+        _ if project.has_worktree() => {
+            Ok(CLIENTS.iter().filter(|client| names.iter().any(|name| name == client.name)).collect())
+        }
+        _ => Err(Failure::Failed(
+            "a bare repository holds no client's settings: run this in one of its worktrees".to_owned(),
+        )),
+    }
+}
+
+fn show_dry_run(context: &Context, project: &Project, plan: &Plan<'_>, summary: &str) -> Outcome {
+    let mut changes = changes_as_json(project, plan);
+    changes
+        .iter_mut()
+        .zip(&plan.changes)
+        .for_each(|(entry, change)| entry["diff"] = json!(diff(project, change)));
+    context.show(&json!({"dry_run": true, "changes": changes}), || {
+        let diffs: String = plan.changes.iter().map(|change| diff(project, change)).collect();
+        let colour = |line: &str| match line.chars().next() {
+            Some('+') => paint(GREEN, visible(line)),
+            Some('-') => paint(RED, visible(line)),
+            _ => visible(line),
+        };
+        let ending = format!("{} would change. {summary}", counted(plan.changes.len() as u64, "file"));
+        diffs.lines().map(colour).chain([ending]).collect::<Vec<_>>().join("\n")
+    })
+}
+
+fn diff(project: &Project, change: &Change) -> String {
+    let name = project.shown(&change.path);
+    let [before, after] = [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
+    let [old, new] =
+        [&change.before, &change.after].map(|text| if text.is_some() { &name } else { "/dev/null" });
+    TextDiff::from_lines(before, after).unified_diff().header(old, new).to_string()
+}
+
+fn verb(change: &Change) -> &'static str {
+    match (&change.before, &change.after) {
+        (None, _) => "created",
+        (_, None) => "deleted",
+        _ => "changed",
+    }
+}
+
+fn changes_as_json(project: &Project, plan: &Plan<'_>) -> Vec<Value> {
+    plan.changes
+        .iter()
+        .map(|change| json!({"path": project.shown(&change.path), "change": verb(change)}))
+        .collect()
+}
+
+fn changes_as_text(project: &Project, plan: &Plan<'_>, clients: &[&Client]) -> String {
+    let titles = clients.iter().map(|client| client.title).collect::<Vec<_>>().join(", ");
+    if clients.is_empty() {
+        let names = CLIENTS.iter().map(|client| client.name).collect::<Vec<_>>().join(", ");
+        return format!(
+            "No client was found here. Name yours with `stigmergy-mcp init --client NAME`: {names}."
+        );
+    }
+    if plan.changes.is_empty() {
+        return format!("Already set up for {titles}. No file was changed.");
+    }
+    let changes = plan.changes.iter().map(|change| change_as_text(project, change));
+    [paint(BOLD, format!("Set up {titles}:"))].into_iter().chain(changes).collect::<Vec<_>>().join("\n")
+}
+
+fn change_as_text(project: &Project, change: &Change) -> String {
+    let link = change
+        .path
+        .read_link()
+        .map(|target| format!(" (a link to {})", target.display()))
+        .unwrap_or_default();
+    visible(&format!("  {} {}{link}", verb(change), project.shown(&change.path)))
+}
+
+fn findings_as_text(findings: &[Finding]) -> String {
+    let lines = findings.iter().map(|Finding { level, subject, message, fix }| {
+        let (style, label) = match level {
+            Level::Ok => (GREEN, "ok"),
+            Level::Note => (BLUE, "note"),
+            Level::Warning => (YELLOW, "warning"),
+            Level::Fault => (RED, "fault"),
+        };
+        let fix = fix.as_ref().map(|fix| format!("\n{:17}{} {}", "", paint(BOLD, "Fix:"), visible(fix)));
+        format!(
+            "{} {subject:<8} {}{}",
+            paint(style, format!("{label:<7}")),
+            visible(message),
+            fix.unwrap_or_default()
+        )
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// Keeps spacing, which `one_line` does not, since diffs and commands depend on it.
+fn visible(text: &str) -> String {
+    text.replace(|character| character != '\t' && is_invisible(character), "")
+}

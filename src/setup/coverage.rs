@@ -1,0 +1,57 @@
+//! Whether the files reach other worktrees, which get them only through git.
+
+use std::path::Path;
+
+use super::{
+    Finding, Project,
+    clients::{Client, Reach},
+    project::mentions_us,
+    shell_word,
+};
+use crate::repo::git;
+
+/// The shared files of this worktree that no commit has in their present form.
+pub(crate) fn uncommitted(project: &Project, clients: &[&'static Client]) -> Vec<String> {
+    let files = clients.iter().flat_map(|client| client.files).filter(|file| file.reach != Reach::Personal);
+    let names = files.map(|file| project.shown(&file.path_in(&project.root)));
+    let status = ["--no-optional-locks", "status", "--porcelain", "--ignored", "--untracked-files=all", "--"];
+    let differs = |name: &String| {
+        project.git().is_some() && ask(project, &status, name).is_none_or(|lines| !lines.is_empty())
+    };
+    names.filter(differs).collect()
+}
+
+pub(crate) fn commit_advice(project: &Project, names: &[String]) -> String {
+    let is_ignored = names.iter().any(|name| ask(project, &["check-ignore", "--"], name).is_some());
+    let here = project.locator.workspace.directory() == Some(&project.root);
+    let place = if here { String::new() } else { format!(" -C {}", shell_word(&project.root)) };
+    let names: Vec<String> = names.iter().map(shell_word).collect();
+    format!("git{place} add {}{}", if is_ignored { "--force " } else { "" }, names.join(" "))
+}
+
+pub(super) fn other_worktrees(project: &Project, clients: &[&'static Client]) -> Vec<Finding> {
+    let finding = |root: &Path| {
+        let lacks = |client: &&&Client| {
+            client.files.iter().any(|file| {
+                file.reach == Reach::OwnWorktree
+                    && mentions_us(&file.path_in(&project.root))
+                    && !mentions_us(&file.path_in(root))
+            })
+        };
+        let titles: Vec<&str> = clients.iter().filter(lacks).map(|client| client.title).collect();
+        (!titles.is_empty()).then(|| {
+            let message =
+                format!("the worktree {} lacks the settings for {}", root.display(), titles.join(", "));
+            Finding::warning(
+                "git",
+                message,
+                "merge the commit that has them into its branch, or run `stigmergy-mcp init` there",
+            )
+        })
+    };
+    project.worktrees().iter().filter_map(|root| finding(root)).collect()
+}
+
+fn ask(project: &Project, arguments: &[&str], name: &str) -> Option<Vec<u8>> {
+    git::ask(&project.root, arguments.iter().copied().chain([name]))
+}

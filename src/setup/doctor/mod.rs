@@ -1,0 +1,52 @@
+//! Checks the program, the store and each client's settings, and changes none of them.
+
+mod settings;
+mod store;
+mod trial;
+
+pub(super) use settings::conflicts;
+
+use super::{Client, Finding, Level, Project, coverage, program};
+use crate::store::OpenOptions;
+
+pub(crate) fn examine(project: &Project, options: &OpenOptions) -> Vec<Finding> {
+    let program = program::check(project);
+    let can_run = program.level != Level::Fault;
+    let mut findings = vec![program];
+    findings.extend(trial::version(project));
+    findings.extend(store::check(project, options));
+
+    let clients = project.clients_set_up();
+    if clients.is_empty() {
+        findings.push(Finding::fault("clients", "no client is set up here", "run `stigmergy-mcp init`"));
+    }
+    for client in &clients {
+        let outdated = settings::outdated(project, client);
+        // Only what `init` would write is run, because a clone's settings can name any command.
+        findings.extend((can_run && outdated.is_empty()).then(|| trial::run(project, client)));
+        findings.extend(outdated.into_iter().chain(conflicts(project, client)));
+        findings.extend(
+            client.approval.into_iter().chain(client.limit).map(|advice| Finding::note(client.name, advice)),
+        );
+    }
+    for Client { name, title, .. } in project.clients_in_use() {
+        if clients.iter().all(|set_up| set_up.name != *name) {
+            findings.push(Finding::note(
+                name,
+                format!("{title} is not set up here; `stigmergy-mcp init --client {name}` adds it"),
+            ));
+        }
+    }
+
+    let uncommitted = coverage::uncommitted(project, &clients);
+    if !uncommitted.is_empty() {
+        let fix = format!("run `{}` and commit", coverage::commit_advice(project, &uncommitted));
+        findings.push(Finding::warning(
+            "git",
+            "the settings are not committed, so a new worktree or clone will lack them",
+            fix,
+        ));
+    }
+    findings.extend(coverage::other_worktrees(project, &clients));
+    findings
+}

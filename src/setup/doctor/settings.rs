@@ -1,0 +1,99 @@
+//! Reads a client's files for what would keep the server or the hooks from working.
+
+use std::path::PathBuf;
+
+use crate::{
+    repo::location::Locator,
+    setup::{
+        Finding, Plan, Project,
+        clients::{Client, Content, HookEntries, ServerEntry},
+        document::Document,
+        entries::{hooks, server},
+        files,
+    },
+};
+
+/// One of a client's files that parses.
+pub(super) struct Opened {
+    pub(super) name: String,
+    pub(super) document: Document,
+    pub(super) server: Option<&'static ServerEntry>,
+    pub(super) hooks: Option<&'static HookEntries>,
+}
+
+pub(super) fn open(project: &Project, client: &'static Client) -> Vec<Opened> {
+    let open = |path: PathBuf, content: &'static Content| {
+        let Content::Entries { syntax, server, hooks } = content else { return None };
+        let document = Document::parse(&files::read(&path).ok()??, *syntax).ok()?;
+        Some(Opened { name: project.shown(&path), document, server: server.as_ref(), hooks: *hooks })
+    };
+    project.files_of(client).into_iter().filter_map(|(path, file)| open(path, &file.content)).collect()
+}
+
+/// What running `init` again would change.
+pub(super) fn outdated(project: &Project, client: &'static Client) -> Vec<Finding> {
+    let init = format!("run `stigmergy-mcp init --client {}`", client.name);
+    let finding = |change: &files::Change| {
+        let state =
+            if change.before.is_some() { "lacks our entries, or they are out of date" } else { "is missing" };
+        Finding::fault(client.name, format!("{} {state}", project.shown(&change.path)), &init)
+    };
+    match Plan::install(project, &[client], None) {
+        Err(error) => {
+            vec![Finding::fault(client.name, error.to_string(), format!("mend the file, then {init}"))]
+        }
+        Ok(plan) => plan.changes.iter().map(finding).collect(),
+    }
+}
+
+/// The user's own settings that work against ours. `init` leaves those alone.
+pub(in crate::setup) fn conflicts(project: &Project, client: &'static Client) -> Vec<Finding> {
+    let opened = open(project, client);
+    let mut findings = Vec::new();
+    let mut fault = |message: String, fix: &str| findings.push(Finding::fault(client.name, message, fix));
+    for Opened { name, document, server, hooks } in &opened {
+        if document.has_unreadable_comments() {
+            fault(
+                format!("{name} has comments, and {} reads only plain JSON there", client.title),
+                "remove the comments",
+            );
+        }
+        if let Some((path, off)) = hooks.and_then(|hooks| hooks.off_switch)
+            && document.get(path).is_some_and(|value| *value == off)
+        {
+            fault(format!("{name} turns all hooks off"), &format!("remove `{}` from it", path.join(".")));
+        }
+        let Some(entry) = server.and_then(|server| server.find(document)) else { continue };
+        if server::is_disabled(entry) {
+            fault(format!("{name} turns the server off"), "enable the entry `stigmergy` there");
+        }
+        let store = |given: Option<&str>| {
+            Locator { given: given.map(PathBuf::from), ..project.locator.clone() }.locate().ok()
+        };
+        if server::own_store(entry).is_some_and(|own| store(Some(own)) != store(None)) {
+            fault(
+                format!(
+                    "{name} gives the server a store of its own, which hooks and other clients do not see"
+                ),
+                "remove --db or STIGMERGY_DB_PATH from the entry; to keep that store, name it with `stigmergy-mcp init --db`",
+            );
+        }
+    }
+    findings.extend(guards_differ(client, &opened));
+    findings
+}
+
+fn guards_differ(client: &'static Client, opened: &[Opened]) -> Option<Finding> {
+    let mut guards = opened.iter().filter_map(|file| {
+        let handler = hooks::handlers(&file.document, file.hooks?.before_edit.0).pop()?;
+        Some((&file.name, hooks::guard_in(&handler.command).unwrap_or("once")))
+    });
+    let (first, mode) = guards.next()?;
+    let (second, other_mode) = guards.find(|(_, other)| *other != mode)?;
+    let message = format!("the guard is `{mode}` in {first} but `{other_mode}` in {second}");
+    Some(Finding::warning(
+        client.name,
+        message,
+        format!("choose one with `stigmergy-mcp init --client {} --guard MODE`", client.name),
+    ))
+}

@@ -1,0 +1,68 @@
+//! Checks the store without creating or changing it.
+
+use std::path::Path;
+
+use crate::{
+    model::{
+        error::{Error, Result},
+        text::{counted, excerpt},
+    },
+    repo::location::{self, Location, Locator},
+    setup::{Finding, Project, shell_word, store::strays},
+    store::{OpenOptions, find_damage},
+};
+
+pub(super) fn check(project: &Project, options: &OpenOptions) -> Vec<Finding> {
+    let location = match project.locator.locate() {
+        Ok(location) => location,
+        Err(error) => return vec![failed(error)],
+    };
+    let mut findings = vec![health(project, options, &location).unwrap_or_else(failed)];
+    if (Locator { given: None, ..project.locator.clone() }).locate().is_ok_and(|shared| shared != location) {
+        findings.push(Finding::warning(
+            "store",
+            "--db or STIGMERGY_DB_PATH names this store, but clients that start without them use another",
+            "run `stigmergy-mcp init` in the same way, which saves the choice",
+        ));
+    }
+    findings.extend(strays(project, &location));
+    findings
+}
+
+fn health(project: &Project, options: &OpenOptions, location: &Location) -> Result<Finding> {
+    if let Location::File(path) = location {
+        project.git().map_or(Ok(()), |git| location::vet(git, path))?;
+        if !path.exists() {
+            let message = format!("{} does not exist, so hooks do nothing", path.display());
+            return Ok(Finding::fault("store", message, "run `stigmergy-mcp init`"));
+        }
+        if let Some(damage) = find_damage(path)? {
+            let message = format!("{} is damaged ({})", path.display(), excerpt(&damage, 120));
+            return Ok(Finding::fault("store", message, how_to_salvage(path)));
+        }
+    }
+    let mut options = options.clone();
+    options.create = false;
+    let store = options.open_at(location.clone(), project.locator.workspace.clone())?;
+    // Takes the lock and writes nothing, which shows that writing would work.
+    store.write(|_| Ok(()))?;
+    let summary = store.summary()?;
+    let (traces, claims) =
+        (counted(summary.traces(), "trace"), counted(summary.claims.len() as u64, "claim"));
+    Ok(Finding::ok("store", format!("{} is sound, with {traces} and {claims}", store.describe())))
+}
+
+fn how_to_salvage(path: &Path) -> String {
+    let file = shell_word(path);
+    format!(
+        "stop the agents; save what is readable with `stigmergy-mcp export > saved.jsonl`; move {file} and its -wal and \
+         -shm files to another folder; then run `stigmergy-mcp import saved.jsonl`"
+    )
+}
+
+/// The store's errors give the cause, a colon and the next step.
+fn failed(error: Error) -> Finding {
+    let error = error.to_string();
+    let (cause, fix) = error.split_once(": ").unwrap_or((&error, "run `stigmergy-mcp init`"));
+    Finding::fault("store", cause, fix)
+}

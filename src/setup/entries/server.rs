@@ -1,0 +1,112 @@
+//! The entry that starts our server.
+
+use serde_json::{Map, Value, json};
+
+use crate::setup::{
+    FOLDER_VARIABLE,
+    clients::ServerEntry,
+    document::{Document, Parsed},
+    program::{self, PROGRAM},
+};
+
+const NAME: &str = "stigmergy";
+const LAUNCH_FIELDS: [&str; 2] = ["command", "args"];
+
+impl ServerEntry {
+    pub(in crate::setup) fn find<'a>(&self, document: &'a Document) -> Option<&'a Value> {
+        document.get(&[self.list, NAME])
+    }
+
+    /// An entry of this name keeps its other fields, and its options if it already runs this program.
+    pub(super) fn add(&self, document: &mut Document) -> Parsed {
+        document.object(&[self.list])?;
+        let path = [self.list, NAME];
+        let Some(entry) = document.object(&path)?.map(|fields| Value::Object(fields.clone())) else {
+            return document.set(&path, Some(&self.new_entry()));
+        };
+        if is_remote(&entry) {
+            return Ok(());
+        }
+        let launch = self.launch(arguments(&entry).unwrap_or_default());
+        launch.iter().try_for_each(|(field, value)| document.set(&[self.list, NAME, field], Some(value)))
+    }
+
+    /// An entry that `init` took over starts again what it started before.
+    pub(super) fn remove(
+        &self,
+        document: &mut Document,
+        original: Option<&Document>,
+        init_wrote_here: bool,
+    ) -> Parsed {
+        let is_ours = |entry| {
+            arguments(entry)
+                .is_some_and(|arguments| init_wrote_here || option(&arguments, "--replies") == Some("brief"))
+        };
+        if !self.find(document).is_some_and(is_ours) {
+            return Ok(());
+        }
+        if let Some(earlier) = original.and_then(|original| self.find(original)) {
+            return LAUNCH_FIELDS
+                .iter()
+                .try_for_each(|field| document.set(&[self.list, NAME, field], earlier.get(field)));
+        }
+        document.set(&[self.list, NAME], None)?;
+        document.prune(&[self.list], original)
+    }
+
+    fn new_entry(&self) -> Value {
+        let mut entry = Map::new();
+        entry.extend(self.kind.map(|kind| ("type".to_owned(), json!(kind))));
+        entry.extend(self.launch(Vec::new()));
+        entry.extend(self.folder_variable.map(|folder| ("env".to_owned(), json!({FOLDER_VARIABLE: folder}))));
+        Value::Object(entry)
+    }
+
+    fn launch(&self, mut arguments: Vec<&str>) -> Vec<(String, Value)> {
+        if !arguments.contains(&"serve") {
+            arguments.insert(0, "serve");
+        }
+        if option(&arguments, "--replies").is_none() {
+            arguments.extend(["--replies", "brief"]);
+        }
+        let values = if self.one_array {
+            arguments.insert(0, PROGRAM);
+            vec![json!(arguments)]
+        } else {
+            vec![json!(PROGRAM), json!(arguments)]
+        };
+        LAUNCH_FIELDS.map(str::to_owned).into_iter().zip(values).collect()
+    }
+}
+
+/// A team's server, which the user chose over a local one.
+pub(in crate::setup) fn is_remote(entry: &Value) -> bool {
+    ["url", "httpUrl"].iter().any(|field| entry.get(field).is_some())
+}
+
+pub(in crate::setup) fn is_disabled(entry: &Value) -> bool {
+    entry["enabled"] == false || entry["disabled"] == true
+}
+
+/// The arguments of an entry that runs this program.
+pub(in crate::setup) fn arguments(entry: &Value) -> Option<Vec<&str>> {
+    let fields = LAUNCH_FIELDS.iter().filter_map(|field| entry.get(field));
+    let values = fields.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    let mut words = values.filter_map(Value::as_str);
+    program::is_named_by(words.next()?).then(|| words.collect())
+}
+
+/// The store that an entry names for itself, which hooks would not find.
+pub(in crate::setup) fn own_store(entry: &Value) -> Option<&str> {
+    let from_environment =
+        || ["env", "environment"].iter().find_map(|field| entry[field]["STIGMERGY_DB_PATH"].as_str());
+    option(&arguments(entry)?, "--db").or_else(from_environment)
+}
+
+/// The value of `--name VALUE` or `--name=VALUE`.
+pub(super) fn option<'a>(words: &[&'a str], name: &str) -> Option<&'a str> {
+    words.iter().enumerate().find_map(|(position, word)| match word.strip_prefix(name)? {
+        "" => words.get(position + 1).copied(),
+        rest => rest.strip_prefix('='),
+    })
+}

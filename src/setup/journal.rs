@@ -1,0 +1,46 @@
+//! What each file was before `init`, so that `uninstall` can give back the same bytes.
+
+use std::{collections::BTreeMap, fs, path::Path};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Project, files};
+use crate::model::{error::Result, json};
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Journal(BTreeMap<String, Record>);
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Record {
+    /// Without our entries. `None` if there was no file.
+    pub(super) original: Option<String>,
+    pub(super) written: String,
+    /// How many of the folders above it `init` made.
+    pub(super) folders_made: usize,
+}
+
+impl Journal {
+    /// Without a readable journal our entries are still removed, only not byte for byte.
+    pub(super) fn read(project: &Project) -> Self {
+        let text = fs::read_to_string(project.journal_path()).unwrap_or_default();
+        serde_json::from_str(&text).unwrap_or_default()
+    }
+
+    pub(super) fn write(&self, project: &Project) -> Result<()> {
+        files::write_private(&project.journal_path(), &json::to_text(self))
+    }
+
+    pub(super) fn get(&self, project: &Project, file: &Path) -> Option<&Record> {
+        self.0.get(&key(project, file))
+    }
+
+    pub(super) fn insert(&mut self, project: &Project, file: &Path, record: Record) {
+        self.0.insert(key(project, file), record);
+    }
+}
+
+/// Relative where it can be, so that the repository may move.
+fn key(project: &Project, file: &Path) -> String {
+    let file = files::real(file);
+    file.strip_prefix(&project.main_root).unwrap_or(&file).to_string_lossy().into_owned()
+}

@@ -1,0 +1,41 @@
+//! Registers the server and the hooks with coding clients, undoes that, and checks it.
+
+mod clients;
+mod coverage;
+mod doctor;
+mod document;
+mod entries;
+mod files;
+mod finding;
+mod journal;
+mod plan;
+mod program;
+mod project;
+mod store;
+
+pub(crate) use clients::{CLIENTS, Client};
+pub(crate) use coverage::{commit_advice, uncommitted};
+pub(crate) use doctor::examine;
+pub(crate) use files::Change;
+pub(crate) use finding::{Finding, Level};
+pub(crate) use plan::Plan;
+pub(crate) use project::Project;
+pub(crate) use store::{StorePlan, store_in_use};
+
+/// Names the project's folder to a server that its client may have started elsewhere.
+pub(crate) const FOLDER_VARIABLE: &str = "STIGMERGY_DIRECTORY";
+
+/// Text as one word of a command that the user is told to run.
+pub(crate) fn shell_word(text: impl AsRef<std::ffi::OsStr>) -> String {
+    let text = text.as_ref().to_string_lossy();
+    shlex::try_quote(&text).map_or_else(|_| text.to_string(), String::from)
+}
+
+/// What `init` cannot mend by itself.
+pub(crate) fn remaining_work(project: &Project, clients: &[&'static Client]) -> Vec<Finding> {
+    let mut findings = vec![program::check(project)];
+    findings.extend(clients.iter().flat_map(|client| doctor::conflicts(project, client)));
+    findings.extend(coverage::other_worktrees(project, clients));
+    findings.retain(|finding| finding.level != Level::Ok);
+    findings
+}

@@ -1,0 +1,204 @@
+//! Works out every change to the clients' files before any is made.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    Project,
+    clients::{CLIENTS, Client, Content, Reach},
+    document::{Parsed, line_end},
+    entries::hooks::Guards,
+    files::{self, Change, Staged},
+    journal::{Journal, Record},
+    project::mentions_us,
+};
+use crate::model::error::Result;
+
+pub(crate) struct Plan<'a> {
+    project: &'a Project,
+    pub(crate) changes: Vec<Change>,
+    journal: Journal,
+    /// Each is removed if it ends up empty, in this order.
+    folders_to_drop: Vec<PathBuf>,
+    undoes: bool,
+}
+
+/// What we keep in a file.
+#[derive(Clone, Copy)]
+enum Ours<'a> {
+    Settings(&'a Content),
+    /// A line in git's list of files to leave alone.
+    Exclusion(&'a str),
+}
+
+impl<'a> Plan<'a> {
+    pub(crate) fn install(
+        project: &'a Project,
+        clients: &[&'static Client],
+        guard: Option<&str>,
+    ) -> Result<Self> {
+        let mut plan = Self::new(project, false);
+        for client in clients {
+            let mut guards = Guards::new(guard);
+            for (path, file) in project.files_of(client) {
+                plan.add(&path, Ours::Settings(&file.content), |text| {
+                    file.content.add(text, client, &mut guards)
+                })?;
+                if let (Reach::Personal, Some(git)) = (file.reach, project.git()) {
+                    let name = file.paths[0];
+                    plan.add(&git.exclude_file(), Ours::Exclusion(name), |text| {
+                        Ok(exclude(text.unwrap_or_default(), name))
+                    })?;
+                }
+            }
+        }
+        Ok(plan)
+    }
+
+    /// Covers this worktree, and the files that `init` wrote in others.
+    pub(crate) fn uninstall(project: &'a Project) -> Result<Self> {
+        let mut plan = Self::new(project, true);
+        let worktrees = project.worktrees();
+        for file in CLIENTS.iter().flat_map(|client| client.files) {
+            for (root, name) in
+                worktrees.iter().flat_map(|root| file.paths.iter().map(move |name| (root, name)))
+            {
+                let path = root.join(name);
+                let is_in_reach =
+                    *root == project.root || (*root == project.main_root && file.reach == Reach::Personal);
+                if mentions_us(&path) && (is_in_reach || plan.journal.get(project, &path).is_some()) {
+                    plan.remove(&path, Ours::Settings(&file.content))?;
+                }
+            }
+            if let (Reach::Personal, Some(git)) = (file.reach, project.git()) {
+                plan.remove_exclusion(&git.exclude_file(), file.paths[0])?;
+            }
+        }
+        Ok(plan)
+    }
+
+    /// `first` runs once every file is known to be writable. If it fails, none is written.
+    pub(crate) fn apply<T>(&self, first: impl FnOnce() -> Result<T>) -> Result<T> {
+        let staged = Staged::new(&self.changes)?;
+        let result = first()?;
+        for change in &self.changes {
+            let now = files::read(&change.path)?;
+            if now != change.before && now != change.after {
+                return Err(files::unusable(&change.path, "another program changed it just now. Try again"));
+            }
+        }
+        if !self.undoes && !self.changes.is_empty() {
+            self.journal.write(self.project)?;
+        }
+        staged.commit()?;
+        if self.undoes {
+            // A folder that is not empty stays, and there may be no journal.
+            self.folders_to_drop.iter().for_each(|folder| drop(fs::remove_dir(folder)));
+            let _ = fs::remove_file(self.project.journal_path());
+        }
+        Ok(result)
+    }
+
+    fn new(project: &'a Project, undoes: bool) -> Self {
+        Self {
+            project,
+            changes: Vec::new(),
+            journal: Journal::read(project),
+            folders_to_drop: Vec::new(),
+            undoes,
+        }
+    }
+
+    fn add(
+        &mut self,
+        path: &Path,
+        ours: Ours<'_>,
+        add: impl FnOnce(Option<&str>) -> Parsed<String>,
+    ) -> Result<()> {
+        let text = self.text(path)?;
+        let written = add(text.as_deref()).map_err(|why| files::unusable(path, &why))?;
+        if text.as_ref() == Some(&written) {
+            return Ok(());
+        }
+        let original = text.as_deref().map(|text| self.without_ours(path, ours, text)).transpose()?.flatten();
+        let made_earlier = self.journal.get(self.project, path).map_or(0, |record| record.folders_made);
+        let folders_made = files::missing_folders(path).count().max(made_earlier);
+        self.journal.insert(self.project, path, Record { original, written: written.clone(), folders_made });
+        self.change(path, text, Some(written));
+        Ok(())
+    }
+
+    fn remove(&mut self, path: &Path, ours: Ours<'_>) -> Result<()> {
+        let Some(text) = self.text(path)? else { return Ok(()) };
+        let rest = self.without_ours(path, ours, &text)?;
+        if rest.is_none() {
+            // In a clone nobody recorded the folders, but git keeps no empty one either.
+            let made = self.journal.get(self.project, path).map_or(usize::MAX, |record| record.folders_made);
+            let worktrees = self.project.worktrees();
+            let folders =
+                path.ancestors().skip(1).take_while(|folder| !worktrees.iter().any(|root| root == folder));
+            self.folders_to_drop.extend(folders.take(made).map(Path::to_owned));
+        }
+        if rest.as_ref() != Some(&text) {
+            self.change(path, Some(text), rest);
+        }
+        Ok(())
+    }
+
+    /// The line stays for as long as the file does, which may hold the user's own settings by now.
+    fn remove_exclusion(&mut self, list: &Path, name: &str) -> Result<()> {
+        let personal = self.project.main_root.join(name);
+        let was_there =
+            self.journal.get(self.project, &personal).is_some_and(|record| record.original.is_some());
+        if self.journal.get(self.project, list).is_some() && (was_there || self.text(&personal)?.is_none()) {
+            self.remove(list, Ours::Exclusion(name))?;
+        }
+        Ok(())
+    }
+
+    fn without_ours(&self, path: &Path, ours: Ours<'_>, text: &str) -> Result<Option<String>> {
+        let record = self.journal.get(self.project, path);
+        match (record, ours) {
+            (Some(record), _) if record.written == text => Ok(record.original.clone()),
+            (_, Ours::Settings(content)) => {
+                content.remove(text, record).map_err(|why| files::unusable(path, &why))
+            }
+            (_, Ours::Exclusion(name)) => {
+                Ok(Some(text.split_inclusive('\n').filter(|line| !excludes(line, name)).collect()))
+            }
+        }
+    }
+
+    /// With the changes planned so far, since two clients' files may be links to one.
+    fn text(&self, path: &Path) -> Result<Option<String>> {
+        match self.position(path) {
+            Some(position) => Ok(self.changes[position].after.clone()),
+            None => files::read(path),
+        }
+    }
+
+    fn change(&mut self, path: &Path, before: Option<String>, after: Option<String>) {
+        match self.position(path) {
+            Some(position) => self.changes[position].after = after,
+            None => self.changes.push(Change { path: path.to_owned(), before, after }),
+        }
+    }
+
+    fn position(&self, path: &Path) -> Option<usize> {
+        self.changes.iter().position(|change| files::real(&change.path) == files::real(path))
+    }
+}
+
+fn exclude(list: &str, name: &str) -> String {
+    if list.lines().any(|line| excludes(line, name)) {
+        return list.to_owned();
+    }
+    let end = line_end(list);
+    format!("{list}{}/{name}{end}", if list.is_empty() || list.ends_with('\n') { "" } else { end })
+}
+
+fn excludes(line: &str, name: &str) -> bool {
+    line.trim_end().strip_prefix('/') == Some(name)
+}

@@ -1,0 +1,115 @@
+//! The project being set up, and where each client's files are in it.
+
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    clients::{CLIENTS, Client, Reach, SettingsFile},
+    files,
+    program::PROGRAM,
+};
+use crate::repo::{git::Git, location::Locator};
+
+pub(crate) struct Project {
+    pub(super) locator: Locator,
+    /// This worktree's root, or outside git the current directory.
+    pub(super) root: PathBuf,
+    /// The same as `root` where there is no main worktree.
+    pub(super) main_root: PathBuf,
+    /// The value of `PATH`.
+    pub(super) search_path: Option<OsString>,
+    pub(super) running_program: Option<PathBuf>,
+}
+
+impl Project {
+    pub(crate) fn new(
+        locator: Locator,
+        search_path: Option<OsString>,
+        running_program: Option<PathBuf>,
+    ) -> Self {
+        let root = locator.workspace.root().unwrap_or(Path::new("")).to_owned();
+        let main = locator.workspace.git().map(Git::main_root).filter(|main| Git::rooted_at(main).is_some());
+        Self { main_root: main.unwrap_or_else(|| root.clone()), root, locator, search_path, running_program }
+    }
+
+    pub(super) fn git(&self) -> Option<&Git> {
+        self.locator.workspace.git()
+    }
+
+    /// False in a bare repository, where no client runs.
+    pub(crate) fn has_worktree(&self) -> bool {
+        self.git().is_none() || Git::rooted_at(&self.root).is_some()
+    }
+
+    /// Whether clients would take the project's files for the user's own, and use them everywhere.
+    pub(crate) fn is_home(&self) -> bool {
+        self.locator.home.as_deref().is_some_and(|home| files::real(home) == self.root)
+    }
+
+    pub(super) fn worktrees(&self) -> Vec<PathBuf> {
+        let Some(git) = self.git() else { return vec![self.root.clone()] };
+        git.worktrees().into_iter().filter(|root| Git::rooted_at(root).is_some()).collect()
+    }
+
+    pub(super) fn journal_path(&self) -> PathBuf {
+        self.git()
+            .map_or_else(|| self.root.join(".stigmergy-undo.json"), |git| git.own_dir().join("undo.json"))
+    }
+
+    pub(crate) fn clients_in_use(&self) -> Vec<&'static Client> {
+        let holds = |folder: &Path, names: &[&str]| names.iter().any(|name| folder.join(name).exists());
+        let in_use = |client: &&Client| {
+            holds(&self.root, client.signs.in_project)
+                || self.locator.home.as_deref().is_some_and(|home| holds(home, client.signs.in_home))
+                || client.signs.on_path.iter().any(|program| !self.on_path(program).is_empty())
+        };
+        CLIENTS.iter().filter(in_use).collect()
+    }
+
+    /// Those with a file that names this program.
+    pub(super) fn clients_set_up(&self) -> Vec<&'static Client> {
+        let is_set_up =
+            |client: &&'static Client| self.files_of(client).iter().any(|(path, _)| mentions_us(path));
+        CLIENTS.iter().filter(is_set_up).collect()
+    }
+
+    pub(super) fn on_path(&self, program: &str) -> Vec<PathBuf> {
+        which::which_in_all(program, self.search_path.as_ref(), &self.root).into_iter().flatten().collect()
+    }
+
+    /// The files that `init` writes for a client from here.
+    pub(super) fn files_of(&self, client: &'static Client) -> Vec<(PathBuf, &'static SettingsFile)> {
+        let mut found = Vec::new();
+        for file in client.files {
+            let mut roots = match file.reach {
+                Reach::OwnWorktree => vec![&self.root],
+                Reach::FromMain => vec![&self.root, &self.main_root],
+                Reach::Personal => vec![&self.main_root],
+            };
+            roots.dedup();
+            found.extend(roots.into_iter().map(|root| (file.path_in(root), file)));
+        }
+        found
+    }
+
+    /// A path as it is shown: from the root where it is inside.
+    pub(crate) fn shown(&self, path: &Path) -> String {
+        path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
+    }
+}
+
+impl SettingsFile {
+    pub(super) fn path_in(&self, root: &Path) -> PathBuf {
+        let mut paths = self.paths.iter().map(|path| root.join(path));
+        let first = paths.clone().next().unwrap_or_default();
+        paths.find(|path| path.exists()).unwrap_or(first)
+    }
+}
+
+/// True also of a file that no longer parses.
+pub(super) fn mentions_us(path: &Path) -> bool {
+    path.is_file()
+        && std::fs::read(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, PROGRAM.as_bytes()).is_some())
+}

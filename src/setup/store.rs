@@ -1,0 +1,145 @@
+//! Creates the store, saves where it is, and moves the default file's marks into it.
+
+use std::path::{Path, PathBuf};
+
+use super::{Finding, Project, files, shell_word};
+use crate::{
+    model::error::{Error, ErrorKind, Result},
+    repo::{
+        location::{self, DEFAULT_FILE, Location, Locator},
+        settings::Settings,
+    },
+    store::{OpenOptions, TraceStore},
+};
+
+pub(crate) struct StorePlan<'a> {
+    project: &'a Project,
+    /// `None` outside git, where there is nowhere to keep it.
+    settings: Option<Settings>,
+    target: Locator,
+    location: Location,
+    /// The default file, if its marks are to move.
+    pub(crate) merges: Option<PathBuf>,
+}
+
+pub(crate) struct StoreReady {
+    pub(crate) place: String,
+    /// How many traces came from the default file.
+    pub(crate) merged: Option<u64>,
+    pub(crate) findings: Vec<Finding>,
+}
+
+impl<'a> StorePlan<'a> {
+    /// Without `--db`, a store that was chosen earlier stays.
+    pub(crate) fn new(project: &'a Project) -> Result<Self> {
+        let given = project.locator.given.as_deref().map(|given| savable(project, given)).transpose()?;
+        let (mut settings, mut target, mut merges) = (None, project.locator.clone(), None);
+        if let Some(git) = project.git() {
+            let saved = Settings::read(git)?.unwrap_or_default();
+            let db = given.or(saved.db.clone());
+            if db.is_none() {
+                let path = git.main_root().join(DEFAULT_FILE);
+                merges = (path.is_file() && location::vet(git, &path).is_ok()).then_some(path);
+            }
+            target.given = Some(db.as_ref().map_or_else(|| git.own_dir().join(DEFAULT_FILE), PathBuf::from));
+            settings = Some(Settings { db, ..saved });
+        }
+        Ok(Self { project, settings, location: target.locate()?, target, merges })
+    }
+
+    pub(crate) fn place(&self) -> String {
+        describe(&self.location)
+    }
+
+    /// The setting is saved only once the store has opened.
+    pub(crate) fn apply(&self, options: &OpenOptions) -> Result<StoreReady> {
+        let earlier = Locator { given: None, ..self.target.clone() }.locate()?;
+        // The default file is deleted afterwards, so its marks must be on the disk by then.
+        let options = options.clone().sync_every_write(true);
+        let open = |location| options.open_at(location, self.target.workspace.clone());
+        if let (Location::File(path), Some(git)) = (&self.location, self.project.git()) {
+            location::vet(git, path)?;
+        }
+        let store = open(self.location.clone())?;
+        let merged = match self.merges.as_ref().map(|path| (path, open(Location::File(path.clone())))) {
+            Some((path, Ok(default))) => Some(self.merge(&store, default, path)?),
+            Some((_, Err(error))) if error.kind() != ErrorKind::Refused => return Err(error),
+            _ => self.save_setting().map(|()| None)?,
+        };
+        let mut findings = strays(self.project, &self.location);
+        if let Location::File(path) = &earlier
+            && earlier != self.location
+            && path.is_file()
+            && !self.target.strays(&self.location).contains(path)
+        {
+            findings.push(passed_over(self.project, path));
+        }
+        Ok(StoreReady { place: store.describe(), merged, findings })
+    }
+
+    /// Comes last, because the clients' plan may also edit git's list of exclusions.
+    pub(crate) fn keep_out_of_git(&self) -> Result<()> {
+        self.target.prepare().map(drop)
+    }
+
+    /// A server that was waiting to write finds the file gone, reads the setting and writes there.
+    fn merge(&self, store: &TraceStore, default: TraceStore, path: &Path) -> Result<u64> {
+        let counts = store.absorb(&default, || self.save_setting().map(|()| location::delete(path)))?;
+        // Windows deletes no file that is open.
+        if cfg!(windows) {
+            drop(default);
+            location::delete(path);
+        }
+        Ok(counts.added + counts.updated + counts.unchanged)
+    }
+
+    fn save_setting(&self) -> Result<()> {
+        let Some((git, settings)) = self.project.git().zip(self.settings.as_ref()) else { return Ok(()) };
+        if Settings::read(git)?.as_ref() == Some(settings) { Ok(()) } else { settings.write(git) }
+    }
+}
+
+fn savable(project: &Project, given: &Path) -> Result<String> {
+    if Location::parse(given) == Location::Memory {
+        return Err(Error::invalid(
+            "agents cannot share :memory: so name a file or a URL, or leave --db out",
+        ));
+    }
+    if project.git().is_none() {
+        return Err(Error::refused(
+            "the choice of a store is saved in the git directory, and there is none here: run `git init` first, \
+             or leave out --db and STIGMERGY_DB_PATH",
+        ));
+    }
+    given.to_str().map(str::to_owned).ok_or_else(|| Error::invalid("the store's path must be valid UTF-8"))
+}
+
+pub(crate) fn store_in_use(project: &Project) -> Option<String> {
+    project.locator.existing().ok()?.as_ref().map(describe)
+}
+
+fn describe(location: &Location) -> String {
+    match location {
+        Location::File(path) => path.display().to_string(),
+        Location::Memory => ":memory:".to_owned(),
+        Location::Postgres(_) => "PostgreSQL".to_owned(),
+    }
+}
+
+pub(super) fn strays(project: &Project, in_use: &Location) -> Vec<Finding> {
+    project.locator.strays(in_use).iter().map(|path| passed_over(project, path)).collect()
+}
+
+fn passed_over(project: &Project, path: &Path) -> Finding {
+    let import = format!("`stigmergy-mcp import {}`", shell_word(path));
+    let is_foreign =
+        files::real(path) != path || project.git().is_some_and(|git| location::vet(git, path).is_err());
+    let fix = if is_foreign {
+        format!(
+            "it is a link or came with the repository; only if you trust its notes, merge them with {import}"
+        )
+    } else {
+        format!("restart the agents that use it, merge it with {import}, then delete it")
+    };
+    Finding::warning("store", format!("{} is not the store in use", path.display()), fix)
+}

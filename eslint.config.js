@@ -5,4 +5,5 @@ export default [
   { ignores: ["**/target/"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  { files: ["src/map/page/*.js", "tests/map/*.js"], languageOptions: { globals: globals.browser } },
 ];

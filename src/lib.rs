@@ -25,6 +25,8 @@ mod brief;
 mod cli;
 #[cfg(feature = "cli")]
 mod hooks;
+#[cfg(feature = "cli")]
+mod map;
 mod mcp;
 mod model;
 mod repo;

@@ -66,6 +66,10 @@ pub(super) enum Command {
     Release(ReleaseArgs),
     /// Show where the store is and what it holds
     Status,
+    /// Print marks as they arrive, a line each
+    Watch,
+    /// Open a live map of the repository and its marks in the browser
+    Map(super::map::MapArgs),
     /// Print every trace as JSON Lines
     Export,
     /// Merge traces into the store, all or none
@@ -86,7 +90,14 @@ pub(super) enum Command {
     /// Try the store, the server and the hooks; exits 1 if there is a fault
     Doctor,
     /// Watch three agents coordinate in a scratch repository
-    Demo,
+    #[command(mut_group("page", |page| page.requires("map")))]
+    Demo {
+        /// Open the map of a team at work instead
+        #[arg(long)]
+        map: bool,
+        #[command(flatten)]
+        page: super::map::MapArgs,
+    },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }

@@ -7,12 +7,15 @@ mod demo;
 mod failure;
 mod hook;
 mod import;
+mod interrupt;
+mod map;
 mod output;
 mod serve;
 mod setup;
 mod status;
 mod table;
 mod traces;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -49,6 +52,8 @@ fn run(Cli { command, global }: Cli) -> Outcome {
         Command::Claim(args) => claims::claim(&context, args),
         Command::Release(args) => claims::release(&context, args),
         Command::Status => status::run(&context),
+        Command::Watch => watch::run(&context),
+        Command::Map(args) => map::run(&context, &args),
         Command::Export => traces::export(&context),
         Command::Import { file } => import::run(&context, &file),
         Command::Hook(args) => {
@@ -58,7 +63,8 @@ fn run(Cli { command, global }: Cli) -> Outcome {
         Command::Init(args) => setup::init(&context, &args),
         Command::Uninstall { dry_run } => setup::uninstall(&context, dry_run),
         Command::Doctor => setup::doctor(&context),
-        Command::Demo => demo::run(),
+        Command::Demo { map: true, page } => demo::map::run(&context, &page),
+        Command::Demo { .. } => demo::run(),
         Command::Completions { shell } => {
             // Written to memory first, because the generator panics on a closed pipe.
             let mut script = Vec::new();

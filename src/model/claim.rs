@@ -118,6 +118,11 @@ impl HeldArea {
         self.taken_by.is_empty() && self.expires_at > now
     }
 
+    /// The claim as a forced release leaves it.
+    pub(crate) fn revoked(&self, by: &str, now: Millis) -> Self {
+        Self { taken_by: by.to_owned(), expires_at: now, ..self.clone() }
+    }
+
     /// What its former holder is told.
     pub(crate) fn loss(&self) -> String {
         let (area, taker) = (excerpt(self.area(), 200), excerpt(&self.taken_by, 40));

@@ -105,11 +105,7 @@ impl TraceStore {
                 if is_named && holder.is(&held.holder) {
                     tx.delete_claim(&held)?;
                 } else if is_named && whose == Whose::Anyones && held.stands(tx.now) {
-                    tx.save_claim(&HeldArea {
-                        taken_by: agent_id.to_owned(),
-                        expires_at: tx.now,
-                        ..held.clone()
-                    })?;
+                    tx.save_claim(&held.revoked(agent_id, tx.now))?;
                 } else {
                     outcome.kept.extend((held.stands(tx.now) && !holder.is(&held.holder)).then_some(held));
                     continue;

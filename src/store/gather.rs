@@ -15,7 +15,7 @@ use crate::{
         query::Filter,
         scope::Scope,
         time::Millis,
-        trace::{Trace, TraceType},
+        trace::{Origin, Trace, TraceType},
     },
     repo::{FileState, Workspace},
 };
@@ -167,11 +167,7 @@ impl<'a> Gatherer<'a> {
         let (files, workspace) = (&mut self.files, self.workspace);
         let mut drift = |entry: &Entry| {
             let Mark::Trace(Trace { origin, .. }) = &entry.mark else { return Drift::Same };
-            match origin.fingerprint.map(|then| (then, file_state(files, workspace, entry.area()))) {
-                Some((_, FileState::Missing)) => Drift::Gone,
-                Some((then, FileState::Present(now))) if then != now => Drift::Changed,
-                _ => Drift::Same,
-            }
+            drift(origin, || file_state(files, workspace, entry.area()))
         };
         let reader =
             Reader { now, branch: workspace.branch(), max_tokens: self.max_tokens, drift: &mut drift };
@@ -274,6 +270,15 @@ impl<'a> Gatherer<'a> {
     /// Someone who asks for a tag or a word wants it found, however far down it is.
     fn bounded(&self, rows: usize) -> usize {
         if self.filter.reads_text() { usize::MAX } else { rows }
+    }
+}
+
+/// `file` is called only for a trace that was left on one.
+pub(crate) fn drift(origin: &Origin, file: impl FnOnce() -> FileState) -> Drift {
+    match origin.fingerprint.map(|then| (then, file())) {
+        Some((_, FileState::Missing)) => Drift::Gone,
+        Some((then, FileState::Present(now))) if then != now => Drift::Changed,
+        _ => Drift::Same,
     }
 }
 

@@ -11,6 +11,7 @@ pub(crate) mod rows;
 mod search;
 mod sqlite;
 mod summary;
+mod survey;
 mod tickets;
 mod traces;
 pub(crate) mod transfer;
@@ -18,7 +19,7 @@ pub(crate) mod transfer;
 use std::{fmt, path::Path, sync::Arc};
 
 pub(crate) use claims::{Whose, take_losses};
-pub(crate) use gather::Gatherer;
+pub(crate) use gather::{Gatherer, drift};
 pub use options::OpenOptions;
 pub(crate) use recollection::{Item, Recollection};
 pub(crate) use sqlite::find_damage;

@@ -7,6 +7,7 @@ mod cli;
 mod hooks;
 mod import;
 mod location;
+mod map;
 mod original;
 mod protocol;
 #[cfg(unix)]

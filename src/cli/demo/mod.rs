@@ -1,5 +1,6 @@
 //! `demo`: real server processes play out a story, and their real calls and replies are printed.
 
+pub(super) mod map;
 mod scratch;
 
 use std::{io::Write, process::Stdio};

@@ -1,4 +1,4 @@
-//! A throwaway repository with three worktrees.
+//! A throwaway repository with several worktrees.
 
 use std::{
     env, fs, io,
@@ -13,15 +13,29 @@ const FILES: [(&str, &str); 4] = [
     ("src/db/pool.ts", "export const pool = [];\n"),
 ];
 
-pub(super) struct Scratch(tempfile::TempDir);
+pub(super) struct Scratch {
+    folder: tempfile::TempDir,
+    /// The main worktree's branch, and the name of its folder.
+    main: (&'static str, &'static str),
+}
 
 impl Scratch {
+    pub(super) fn new(branches: [&'static str; 3]) -> io::Result<Self> {
+        Self::of(branches[0], &branches, FILES)
+    }
+
     /// The first branch is checked out in the main worktree, and each other in a linked one.
-    pub(super) fn new([first, others @ ..]: [&str; 3]) -> io::Result<Self> {
-        let scratch = Self(tempfile::Builder::new().prefix("stigmergy-demo-").tempdir()?);
+    pub(super) fn of(
+        name: &'static str,
+        branches: &[&'static str],
+        files: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<[u8]>)>,
+    ) -> io::Result<Self> {
+        let (first, others) = (branches[0], &branches[1..]);
+        let folder = tempfile::Builder::new().prefix("stigmergy-demo-").tempdir()?;
+        let scratch = Self { folder, main: (first, name) };
         let main = scratch.worktree(first);
-        for (path, content) in FILES {
-            fs::create_dir_all(main.join(path).parent().unwrap_or(&main))?;
+        for (path, content) in files {
+            fs::create_dir_all(main.join(&path).parent().unwrap_or(&main))?;
             fs::write(main.join(path), content)?;
         }
         git(&main, &["init", "--quiet", "--initial-branch", first])?;
@@ -46,7 +60,7 @@ impl Scratch {
     }
 
     pub(super) fn worktree(&self, branch: &str) -> PathBuf {
-        self.0.path().join(branch)
+        self.folder.path().join(if branch == self.main.0 { self.main.1 } else { branch })
     }
 
     /// This program, started in a worktree.

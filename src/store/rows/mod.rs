@@ -6,6 +6,7 @@ mod footprints;
 mod moves;
 mod notes;
 mod ranking;
+pub(crate) mod survey;
 mod tickets;
 
 pub(crate) use agents::{AgentRow, Memory};

@@ -1,0 +1,122 @@
+//! `demo --map`: a team at work in a scratch repository, through the same rules as any other.
+
+use std::{
+    fs,
+    io::Write,
+    sync::atomic::Ordering,
+    thread,
+    time::{Duration, SystemTime},
+};
+
+use serde_json::json;
+
+use super::scratch::Scratch;
+use crate::{
+    cli::{
+        context::Context,
+        failure::{Failure, Outcome},
+        interrupt::Interrupt,
+        map::{self, MapArgs},
+        output,
+    },
+    hooks::{self, Client, Guard},
+    model::{claim::Claim, deposit::Deposit, holder::Holder},
+    store::{OpenOptions, TraceStore},
+};
+
+/// Each name and its branch. The first is a person, in the main worktree, whom no hook reports.
+const TEAM: [(&str, &str); 6] = [
+    ("maya", "main"),
+    ("passkeys", "feat/passkeys"),
+    ("refunds", "feat/refunds"),
+    ("checkout", "feat/one-page"),
+    ("search", "perf/reindex"),
+    ("tests", "fix/flaky"),
+];
+
+/// A file that the story deletes.
+const DOOMED: &str = "api/orders/legacy.ts";
+
+const PAUSE: Duration = Duration::from_secs(6);
+
+pub(in crate::cli) fn run(context: &Context, args: &MapArgs) -> Outcome {
+    let interrupt = Interrupt::catch()?;
+    let paths = lines(include_str!("shop.txt")).flat_map(|line| {
+        let (folder, names) = line.split_once(' ').unwrap_or_default();
+        names.split(' ').map(move |name| format!("{folder}/{name}"))
+    });
+    let files = paths.chain([DOOMED.to_owned()]).map(|path| (path.clone(), format!("// {path}\n")));
+    let scratch = Scratch::of("shop", &TEAM.map(|(_, branch)| branch), files)?;
+    let (later, past): (Vec<_>, Vec<_>) =
+        lines(include_str!("story.txt")).partition(|line| line.starts_with('+'));
+    past.into_iter().try_for_each(|line| play(&scratch, line))?;
+    output::notice("this is a scratch repository with a made-up team. It is deleted when you stop.");
+    let store = open(&scratch, TEAM[0].1, Duration::ZERO)?;
+    thread::scope(|scope| {
+        let player = scope.spawn(|| {
+            for line in later {
+                thread::park_timeout(PAUSE);
+                if interrupt.0.load(Ordering::Relaxed) || play(&scratch, line).is_err() {
+                    break;
+                }
+            }
+        });
+        let shown = map::show(context, args, store, &interrupt);
+        interrupt.0.store(true, Ordering::Relaxed);
+        player.thread().unpark();
+        shown
+    })
+}
+
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter(|line| !line.starts_with('#'))
+}
+
+/// The store as it is seen from a worktree, some time ago.
+fn open(scratch: &Scratch, branch: &str, ago: Duration) -> Outcome<TraceStore> {
+    let options =
+        OpenOptions::new().directory(scratch.worktree(branch)).clock(move || SystemTime::now() - ago);
+    Ok(options.open(scratch.worktree(TEAM[0].1).join(".git/stigmergy.db"))?)
+}
+
+fn play(scratch: &Scratch, line: &str) -> Outcome {
+    let unreadable = || Failure::Failed(format!("the demo's story has a bad line: {line}"));
+    let mut columns = line.split('|').map(str::trim);
+    let [minutes, name, deed, area, details, text] =
+        std::array::from_fn(|_| columns.next().unwrap_or_default());
+    let (_, branch) = TEAM.into_iter().find(|(member, _)| *member == name).ok_or_else(unreadable)?;
+    let mut store = open(scratch, branch, Duration::from_mins(minutes.parse().unwrap_or(0)))?;
+    let session = format!("{:x}", xxhash_rust::xxh3::xxh3_64(name.as_bytes()));
+    if name != TEAM[0].0 {
+        store.caller.conversation = Some(Holder::conversation([session.as_str()]));
+    }
+    // The main worktree gets each change too, so that the map has `changed` and `gone` to show.
+    let mut copies = [branch, TEAM[0].1].into_iter().map(|branch| scratch.worktree(branch).join(area));
+    match deed {
+        "claim" => drop(store.claim(&Claim::new(area, name).action(text))?),
+        "remove" => copies.try_for_each(fs::remove_file)?,
+        "edit" => {
+            copies
+                .try_for_each(|file| writeln!(fs::File::options().append(true).open(file)?, "// {name}"))?;
+            let payload = json!({
+                "session_id": session,
+                "hook_event_name": "PostToolUse",
+                "tool_name": "Edit",
+                "tool_input": {"file_path": area},
+            });
+            hooks::answer(
+                &store,
+                &Client::Claude.event(&payload.to_string()).ok_or_else(unreadable)?,
+                Guard::Off,
+            )?;
+        }
+        kind => {
+            let mut details = details.split(' ');
+            let mut number = || details.next().and_then(|number| number.parse().ok()).ok_or_else(unreadable);
+            let deposit =
+                Deposit::new(area, text, name, kind.parse()?).intensity(number()?).decay_hours(number()?);
+            store.deposit(deposit.tags(details.flat_map(|tags| tags.split(','))))?;
+        }
+    }
+    Ok(())
+}

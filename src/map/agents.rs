@@ -1,0 +1,150 @@
+//! Who is at work: the conversations that hooks report, and whoever has left a mark lately.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{
+    model::{claim::HeldArea, footprint::Footprint, time::Millis},
+    store::rows::survey::Sighting,
+};
+
+#[derive(Default, Serialize)]
+pub(super) struct Agent {
+    /// Stays the same between views. It is a hash, since a holder names a host or a conversation.
+    id: String,
+    /// What it last signed a mark with, unless that is not its own or there is none.
+    name: String,
+    /// What hooks call it, or empty.
+    label: String,
+    branch: String,
+    seen_at: Millis,
+    active: bool,
+    claims: u32,
+    edits: u32,
+    /// The area of its latest mark, or empty.
+    at: String,
+    #[serde(skip)]
+    marked_at: Millis,
+    #[serde(skip)]
+    signed_at: Millis,
+    #[serde(skip)]
+    has_ended: bool,
+}
+
+impl Agent {
+    fn sign(&mut self, name: &str, at: Millis) {
+        if at >= self.signed_at && !name.is_empty() {
+            (self.signed_at, self.name) = (at, name.to_owned());
+        }
+    }
+}
+
+/// Who left a mark, where and when.
+pub(super) struct Act<'a> {
+    pub(super) holder: &'a str,
+    pub(super) name: &'a str,
+    pub(super) branch: &'a str,
+    pub(super) path: &'a str,
+    pub(super) at: Millis,
+}
+
+#[derive(Default)]
+pub(super) struct Roster {
+    agents: Vec<Agent>,
+    by_holder: HashMap<String, usize>,
+}
+
+impl Roster {
+    pub(super) fn add_sighting(&mut self, seen: Sighting) {
+        let agent = self.entry(&seen.holder);
+        (agent.label, agent.branch, agent.seen_at) = (seen.agent, seen.branch, seen.seen_at);
+        (agent.active, agent.has_ended) = (!seen.ended, seen.ended);
+    }
+
+    pub(super) fn add_footprint(&mut self, footprint: &Footprint) {
+        let Footprint { holder, agent: label, branch, area, edited_at: at, .. } = footprint;
+        let agent = self.add(&Act { holder: &holder.id, name: "", branch, path: area.path(), at: *at });
+        agent.label.clone_from(label);
+        agent.edits += 1;
+    }
+
+    pub(super) fn add_claim(&mut self, claim: &HeldArea) {
+        let HeldArea { holder, agent_id: name, branch, area, claimed_at: at, .. } = claim;
+        let agent = self.add(&Act { holder: &holder.id, name, branch, path: area.path(), at: *at });
+        agent.seen_at = agent.seen_at.max(claim.expires_at - claim.term);
+        agent.claims += 1;
+        agent.active = true;
+    }
+
+    /// For a trace so recent that its author counts as active.
+    pub(super) fn add_trace(&mut self, act: &Act<'_>) {
+        // An imported trace has a name and no holder.
+        let agent =
+            self.add(&Act { holder: if act.holder.is_empty() { act.name } else { act.holder }, ..*act });
+        agent.active |= !agent.has_ended;
+    }
+
+    /// For an older trace, which only says what an agent calls itself.
+    pub(super) fn add_signature(&mut self, holder: &str, name: &str, at: Millis) {
+        if let Some(index) = self.by_holder.get(holder) {
+            self.agents[*index].sign(name, at);
+        }
+    }
+
+    pub(super) fn index_of(&self, holder: &str) -> usize {
+        self.by_holder.get(holder).copied().unwrap_or_default()
+    }
+
+    /// The holders that hooks know by this name.
+    pub(super) fn labelled(&self, label: &str) -> HashSet<String> {
+        let holders = self.by_holder.iter().filter(|(_, index)| self.agents[**index].label == label);
+        holders.map(|(holder, _)| holder.clone()).collect()
+    }
+
+    /// Where two sign with one name, as models do, each goes by what hooks call it.
+    pub(super) fn finish(mut self) -> Vec<Agent> {
+        let mut uses: HashMap<String, usize> = HashMap::new();
+        self.agents.iter().for_each(|agent| *uses.entry(agent.name.clone()).or_default() += 1);
+        for agent in &mut self.agents {
+            if !agent.label.is_empty() && (agent.name.is_empty() || uses[&agent.name] > 1) {
+                agent.name.clone_from(&agent.label);
+            }
+        }
+        self.agents
+    }
+
+    fn add(&mut self, act: &Act<'_>) -> &mut Agent {
+        let agent = self.entry(act.holder);
+        if act.at >= agent.marked_at {
+            (agent.marked_at, agent.at) = (act.at, act.path.to_owned());
+        }
+        if act.at >= agent.seen_at {
+            (agent.seen_at, agent.branch) = (act.at, act.branch.to_owned());
+        }
+        agent.sign(act.name, act.at);
+        agent
+    }
+
+    fn entry(&mut self, holder: &str) -> &mut Agent {
+        let index = *self.by_holder.entry(holder.to_owned()).or_insert_with(|| {
+            self.agents
+                .push(Agent { id: format!("{:016x}", xxh3_64(holder.as_bytes())), ..Agent::default() });
+            self.agents.len() - 1
+        });
+        &mut self.agents[index]
+    }
+}
+
+/// The keys of the files that two active agents have both changed. A subagent is no rival to its parent.
+pub(super) fn contested(footprints: &[Footprint]) -> HashSet<&str> {
+    let mut by_file: HashMap<&str, Vec<&Footprint>> = HashMap::new();
+    for footprint in footprints.iter().filter(|footprint| footprint.active) {
+        by_file.entry(footprint.area.key()).or_default().push(footprint);
+    }
+    let are_rivals =
+        |a: &Footprint, b: &Footprint| a.holder.yields_to(&b.holder) && b.holder.yields_to(&a.holder);
+    by_file.retain(|_, edits| edits.iter().any(|a| edits.iter().any(|b| are_rivals(a, b))));
+    by_file.into_keys().collect()
+}

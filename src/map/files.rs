@@ -1,0 +1,116 @@
+//! The worktree's files, listed again from time to time while a page is open.
+
+use std::{
+    collections::HashSet,
+    fs,
+    hash::{DefaultHasher, Hash, Hasher},
+    path::Path,
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    thread,
+    time::{Duration, Instant},
+};
+
+use super::tree::Tree;
+use crate::repo::{Workspace, git, location::DEFAULT_FILE};
+
+/// Listing takes at most this share of the time, and happens at most this often.
+const REST_FACTOR: u32 = 30;
+const SHORTEST_REST: Duration = Duration::from_secs(1);
+
+/// Outside git the folder may be a whole disk.
+const MOST_WALKED: usize = 100_000;
+const NOT_WALKED: [&str; 5] = ["node_modules", "target", "__pycache__", "venv", "vendor"];
+
+pub(super) struct Files {
+    workspace: Workspace,
+    listing: OnceLock<Mutex<Listing>>,
+}
+
+struct Listing {
+    tree: Arc<Tree>,
+    version: u64,
+    /// When to list again; `None` while that is under way.
+    due: Option<Instant>,
+}
+
+impl Files {
+    pub(super) fn of(workspace: &Workspace) -> Arc<Self> {
+        let files = Arc::new(Self { workspace: workspace.clone(), listing: OnceLock::new() });
+        // The first listing is made while the browser starts.
+        let early = files.clone();
+        thread::spawn(move || drop(early.listing()));
+        files
+    }
+
+    pub(super) fn tree(&self) -> Arc<Tree> {
+        self.listing().tree.clone()
+    }
+
+    /// Differs when the tree does. Asking is what keeps the listing fresh.
+    pub(super) fn version(self: &Arc<Self>) -> u64 {
+        let mut listing = self.listing();
+        if listing.due.take_if(|due| *due <= Instant::now()).is_some() {
+            let files = self.clone();
+            thread::spawn(move || {
+                let fresh = Listing::of(&files.workspace);
+                *files.listing() = fresh;
+            });
+        }
+        listing.version
+    }
+
+    fn listing(&self) -> MutexGuard<'_, Listing> {
+        let listing = self.listing.get_or_init(|| Mutex::new(Listing::of(&self.workspace)));
+        listing.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Listing {
+    fn of(workspace: &Workspace) -> Self {
+        let started = Instant::now();
+        let list = |root| workspace.git().and_then(|_| ask_git(root)).unwrap_or_else(|| walk(root));
+        let mut paths = workspace.root().map(list).unwrap_or_default();
+        paths.sort_unstable();
+        let mut hasher = DefaultHasher::new();
+        paths.hash(&mut hasher);
+        let tree = Arc::new(Tree::of_files(&paths));
+        let rest = (started.elapsed() * REST_FACTOR).max(SHORTEST_REST);
+        Self { tree, version: hasher.finish(), due: Some(Instant::now() + rest) }
+    }
+}
+
+/// Tracked files that still exist, and new ones that are not ignored.
+fn ask_git(root: &Path) -> Option<Vec<String>> {
+    let listed =
+        git::ask(root, ["ls-files", "-z", "-t", "--cached", "--others", "--deleted", "--exclude-standard"])?;
+    let listed = String::from_utf8_lossy(&listed);
+    let entries = || listed.split('\0').filter_map(|entry| entry.split_once(' '));
+    let deleted: HashSet<&str> = entries().filter(|(tag, _)| *tag == "R").map(|(_, path)| path).collect();
+    // A name that ends in a slash is another repository, or a worktree kept inside this one.
+    let paths =
+        entries().map(|(_, path)| path).filter(|path| !deleted.contains(path) && !path.ends_with('/'));
+    Some(paths.map(str::to_owned).collect())
+}
+
+/// Shallow files first, without following links.
+fn walk(root: &Path) -> Vec<String> {
+    let (mut files, mut folders) = (Vec::new(), vec![String::new()]);
+    let mut done = 0;
+    while done < folders.len() && files.len() + folders.len() < MOST_WALKED {
+        let folder = folders[done].clone();
+        done += 1;
+        for entry in fs::read_dir(root.join(&folder)).into_iter().flatten().flatten().take(MOST_WALKED) {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.starts_with('.') || name.starts_with(DEFAULT_FILE) || NOT_WALKED.contains(&name.as_str())
+            {
+                continue;
+            }
+            if entry.file_type().is_ok_and(|sort| sort.is_dir()) {
+                folders.push(format!("{folder}{name}/"));
+            } else {
+                files.push(format!("{folder}{name}"));
+            }
+        }
+    }
+    files
+}

@@ -1,0 +1,67 @@
+//! Which marks a view shows: by kind, agent, tag and text.
+
+use std::collections::HashSet;
+
+use super::{agents::Roster, view::Asked};
+use crate::{
+    model::{claim::HeldArea, footprint::Footprint, record::parse_tags, text::fold},
+    store::rows::survey::Glimpse,
+};
+
+pub(super) struct Filter<'a> {
+    asked: &'a Asked,
+    /// Already folded. Each must be in the area or the note.
+    terms: Vec<String>,
+    /// The holders that hooks call by the name asked for, and those that have signed with it.
+    labelled: HashSet<String>,
+    signed: HashSet<String>,
+}
+
+impl<'a> Filter<'a> {
+    pub(super) fn new(asked: &'a Asked, roster: &Roster) -> Self {
+        let terms = asked.q.split_whitespace().map(fold).collect();
+        Self { asked, terms, labelled: roster.labelled(&asked.agent), signed: HashSet::new() }
+    }
+
+    pub(super) fn reads_notes(&self) -> bool {
+        !self.terms.is_empty()
+    }
+
+    /// Kinds are apart from the rest, so that the page can count the kinds that it is not showing.
+    pub(super) fn shows_kind(&self, kind: &str) -> bool {
+        self.asked.kind.is_empty() || self.asked.kind.split(',').any(|wanted| wanted == kind)
+    }
+
+    pub(super) fn matches_trace(&mut self, trace: &Glimpse<'_>) -> bool {
+        (self.asked.agent.is_empty() || self.is_by_agent(&trace.agent_id(), &trace.holder()))
+            && (self.asked.tag.is_empty() || parse_tags(&trace.tags_json()).contains(&self.asked.tag))
+            && (self.terms.is_empty() || self.has_terms(&trace.key(), &trace.action()))
+    }
+
+    pub(super) fn matches_claim(&mut self, claim: &HeldArea) -> bool {
+        (self.asked.agent.is_empty() || self.is_by_agent(&claim.agent_id, &claim.holder.id))
+            && self.asked.tag.is_empty()
+            && self.has_terms(claim.area.key(), &claim.action)
+    }
+
+    /// Footprints are not signed, so this must come after the traces and claims, which are.
+    pub(super) fn matches_footprint(&self, footprint: &Footprint) -> bool {
+        let holder = &footprint.holder.id;
+        (self.asked.agent.is_empty() || self.labelled.contains(holder) || self.signed.contains(holder))
+            && self.asked.tag.is_empty()
+            && self.has_terms(footprint.area.key(), "")
+    }
+
+    fn is_by_agent(&mut self, name: &str, holder: &str) -> bool {
+        if name == self.asked.agent && !self.signed.contains(holder) {
+            self.signed.insert(holder.to_owned());
+        }
+        name == self.asked.agent || self.labelled.contains(holder)
+    }
+
+    fn has_terms(&self, key: &str, note: &str) -> bool {
+        // A key spells a module's `::` as `/:`.
+        let (area, note) = (key.replace("/:", "::"), fold(note));
+        self.terms.iter().all(|term| area.contains(term.as_str()) || note.contains(term.as_str()))
+    }
+}

@@ -1,0 +1,111 @@
+//! The marks on a place, summed.
+
+use serde::Serialize;
+
+use super::wire::LISTED_CHARACTERS;
+use crate::model::{text::excerpt, trace::TraceType};
+
+/// A tile has no room to name more.
+const AGENTS_NAMED: usize = 4;
+
+#[derive(Clone, Default, Serialize)]
+pub(super) struct Heat {
+    /// For info, attraction and danger: how many, and the strength of the strongest.
+    traces: [u32; 3],
+    strength: [f32; 3],
+    claims: u32,
+    footprints: u32,
+    /// Files that two active agents have both changed.
+    contested: u32,
+    /// Places in the view's list of agents.
+    claimants: Vec<usize>,
+    editors: Vec<usize>,
+    /// What a claim says that the work is.
+    purpose: String,
+    /// The `seq` of the strongest of each kind.
+    #[serde(skip)]
+    strongest: [i64; 3],
+}
+
+#[derive(Serialize)]
+pub(super) struct Lead {
+    kind: TraceType,
+    strength: f32,
+    #[serde(skip)]
+    pub(super) seq: i64,
+    /// Empty where there is no room for it.
+    pub(super) text: String,
+}
+
+impl Heat {
+    pub(super) fn add_trace(&mut self, seq: i64, kind: TraceType, strength: f64) {
+        self.add_traces(kind as usize, 1, (strength as f32, seq));
+    }
+
+    fn add_traces(&mut self, kind: usize, count: u32, strongest: (f32, i64)) {
+        self.traces[kind] += count;
+        if strongest > (self.strength[kind], self.strongest[kind]) {
+            (self.strength[kind], self.strongest[kind]) = strongest;
+        }
+    }
+
+    /// The trace that gives a tile its colour and its words: a danger, however weak, as in a
+    /// briefing, and otherwise the strongest.
+    pub(super) fn lead(&self) -> Option<Lead> {
+        let kinds = TraceType::ALL.into_iter().filter(|kind| self.traces[*kind as usize] > 0);
+        let leads = kinds.map(|kind| Lead {
+            kind,
+            strength: self.strength[kind as usize],
+            seq: self.strongest[kind as usize],
+            text: String::new(),
+        });
+        let rank = |lead: &Lead| (lead.kind == TraceType::Danger, lead.strength.to_bits());
+        leads.max_by_key(rank)
+    }
+
+    pub(super) fn add_claim(&mut self, agent: usize, purpose: &str) {
+        self.claims += 1;
+        self.purpose = excerpt(purpose, LISTED_CHARACTERS);
+        name(&mut self.claimants, agent);
+    }
+
+    pub(super) fn add_footprint(&mut self, agent: usize, is_contested: bool) {
+        self.footprints += 1;
+        self.contested |= u32::from(is_contested);
+        name(&mut self.editors, agent);
+    }
+
+    pub(super) fn absorb(&mut self, other: &Self) {
+        for kind in 0..TraceType::ALL.len() {
+            self.add_traces(kind, other.traces[kind], (other.strength[kind], other.strongest[kind]));
+        }
+        if other.claims > 0 {
+            self.purpose.clone_from(&other.purpose);
+        }
+        self.claims += other.claims;
+        self.footprints += other.footprints;
+        self.contested += other.contested;
+        other.claimants.iter().for_each(|agent| name(&mut self.claimants, *agent));
+        other.editors.iter().for_each(|agent| name(&mut self.editors, *agent));
+    }
+
+    pub(super) fn is_cold(&self) -> bool {
+        self.traces == [0; 3] && self.claims == 0 && self.footprints == 0
+    }
+
+    /// Decides which places keep a tile of their own when not all can.
+    pub(super) fn urgency(&self) -> f32 {
+        let [info, attraction, danger] = self.strength;
+        let present = |count: u32| f32::from(count > 0);
+        8.0 * present(self.contested)
+            + 4.0 * danger
+            + 2.0 * present(self.claims + self.footprints)
+            + info.max(attraction)
+    }
+}
+
+fn name(agents: &mut Vec<usize>, agent: usize) {
+    if agents.len() < AGENTS_NAMED && !agents.contains(&agent) {
+        agents.push(agent);
+    }
+}

@@ -1,0 +1,77 @@
+// Talks to the server, and keeps the view up to date.
+
+const PULSE_EVERY = 500;
+/** Traces fade without any change to the store. */
+const REDRAW_EVERY = 20_000;
+const PATIENCE = { pulse: 5000, other: 30_000 };
+
+/** The server answered, and said why it could not do this. */
+export class Refusal extends Error {}
+
+/** @param {string} path @param {number} patience @param {RequestInit} [init] */
+async function request(path, patience, init) {
+  const response = await fetch(`api/${path}`, { ...init, signal: AbortSignal.timeout(patience) });
+  if (!response.ok) throw new Refusal(await response.text());
+  return response.json();
+}
+
+/** @param {object} deed @returns {Promise<string | null>} the area of a trace that was left */
+export function act(deed) {
+  const headers = { "content-type": "application/json" };
+  return request("act", PATIENCE.other, { method: "POST", headers, body: JSON.stringify(deed) });
+}
+
+/** @param {unknown} error */
+export function explain(error) {
+  return error instanceof Refusal ? error.message : "The map’s server did not answer. Is it still running?";
+}
+
+/**
+ * Fetches the view now, and again whenever the store changes. Only one request is out at a time.
+ * @param {object} page
+ * @param {() => URLSearchParams} page.query
+ * @param {(view: View) => void} page.show
+ * @param {(error: unknown) => void} page.report is given null once all is well
+ * @returns {() => void} asks for a new view at once
+ */
+export function follow({ query, show, report }) {
+  let pulse = "";
+  let shownAt = 0;
+  let isWanted = true;
+  let wake = () => {};
+
+  async function look() {
+    const isDue = isWanted || Date.now() - shownAt > REDRAW_EVERY;
+    if (!isDue && (await request("pulse", PATIENCE.pulse)) === pulse) return null;
+    isWanted = false;
+    return /** @type {Promise<View>} */ (request(`view?${query()}`, PATIENCE.other));
+  }
+
+  async function turn() {
+    const view = await look().then(
+      (view) => (report(null), view),
+      (error) => ((pulse = ""), (isWanted = false), report(error)),
+    );
+    // An answer to a question that has since changed would flicker past.
+    if (!view || isWanted) return;
+    [pulse, shownAt] = [view.pulse, Date.now()];
+    show(view);
+  }
+
+  async function loop() {
+    for (;;) {
+      if (isWanted || !document.hidden) await turn().catch(reportError);
+      if (isWanted) continue;
+      await new Promise((resolve) => {
+        wake = () => resolve(null);
+        setTimeout(resolve, PULSE_EVERY);
+      });
+    }
+  }
+
+  queueMicrotask(loop);
+  return () => {
+    isWanted = true;
+    wake();
+  };
+}

@@ -1,0 +1,114 @@
+// Marks and agents as the side panel shows them.
+
+import { curve } from "./curve.js";
+import { h, icon } from "./dom.js";
+import { KIND_NAMES, ago, areaName, isSamePath, span } from "./words.js";
+
+const DRIFTS = {
+  changed: "The file has changed since this was left",
+  gone: "The file is no longer in this worktree",
+};
+
+/** Each agent that appears gets the hue furthest from those in use. @type {Map<string, number>} */
+const hues = new Map();
+const GOLDEN_ANGLE = 137.5;
+
+/** Two letters on a colour of its own. @param {Agent} agent */
+export function avatar({ id, name }) {
+  const [first = "?", second] = name.match(/[\p{L}\p{N}]+/gu) ?? [];
+  const letters = (second ? [[...first][0], [...second][0]] : [...first].slice(0, 2)).join("");
+  if (!hues.has(id)) hues.set(id, Math.round(250 + hues.size * GOLDEN_ANGLE) % 360);
+  return h("span.avatar", { style: `--hue:${hues.get(id)}`, "aria-hidden": "true" }, letters.toUpperCase());
+}
+
+/** A path whose last part stands out, and survives when there is no room for the rest. @param {string} path */
+export function pathLabel(path, place = "") {
+  const cut = path.replace(/\/$/, "").lastIndexOf("/") + 1;
+  const name = areaName(path.slice(cut)) + place;
+  return h("span.path", { title: path }, h("span.outer", {}, path.slice(0, cut)), h("span.last", {}, name));
+}
+
+/** @param {string} name */
+export const branchLabel = (name) => name && h("span.branch", {}, icon("branch"), h("span", {}, name));
+
+/** @param {number} strength */
+export function meter(strength) {
+  const bar = h("span.bar", { style: `--strength:${strength.toFixed(2)}` });
+  return h("span.meter", { title: "Present strength" }, bar, strength.toFixed(2));
+}
+
+/** @param {Card} card @param {View} view */
+export const authorOf = (card, view) => ("agent" in card ? view.agents[card.agent].name : card.author);
+
+/**
+ * A mark in full, with what a person can do about it.
+ * @param {Card} card @param {View} view @param {string} armed the button that waits for a second click
+ */
+export function fullCard(card, view, armed) {
+  const isElsewhere = card.place || !isSamePath(card.path, view.selection?.path ?? "");
+  const kind = h("span.kind", {}, icon(card.kind), KIND_NAMES[card.kind]);
+  const where =
+    isElsewhere &&
+    h("button.link", { "data-do": "select", "data-value": card.path }, pathLabel(card.path, card.place));
+  const by = h("span.by", {}, h("b", {}, authorOf(card, view)), branchLabel(card.branch));
+  const text = card.text && h("p.text", { dir: "auto" }, card.text);
+  const frame = (/** @type {import("./dom.js").Child[]} */ ...parts) =>
+    h(`article.card.${card.kind}`, { "data-key": card.seq }, ...parts);
+
+  /** Deleting takes two clicks. @param {string} deed @param {string} value @param {string} label @param {string} question */
+  function careful(deed, value, label, question) {
+    const isArmed = armed === `${deed} ${value}`;
+    return h(
+      `button.button${isArmed ? ".armed" : ""}`,
+      { "data-do": deed, "data-value": value },
+      isArmed ? question : label,
+    );
+  }
+
+  if (card.kind === "footprint") {
+    const when = `${ago(view.now - card.at)}${card.active ? ", still active" : ""}`;
+    return frame(h("div.row", {}, kind, by, h("span.when", {}, when)), where);
+  }
+  if (card.kind === "claim") {
+    const when = `${ago(view.now - card.at)}, ${span(card.expires_at - view.now)} left`;
+    return frame(
+      h("div.row", {}, kind, h("span.when", {}, when)),
+      where,
+      text,
+      h("div.row", {}, by, careful("release", String(card.seq), "Release", "Take it from them?")),
+    );
+  }
+  const tag = (/** @type {string} */ name) =>
+    h("button.tag", { "data-do": "tag", "data-value": name }, `#${name}`);
+  return frame(
+    h(
+      "div.row",
+      {},
+      kind,
+      h("span.id", { title: card.id }, card.short_id),
+      card.drift && h("span.drift", { title: DRIFTS[card.drift] }, card.drift),
+      meter(card.strength),
+    ),
+    where,
+    text,
+    card.tags.length > 0 && h("div.tags", {}, card.tags.map(tag)),
+    card.metadata !== "{}" &&
+      h("details", {}, h("summary", {}, "Metadata"), h("pre", { tabindex: 0 }, card.metadata)),
+    curve(card, view.now),
+    h(
+      "div.row",
+      {},
+      by,
+      h(
+        "button.button",
+        {
+          "data-do": "confirm",
+          "data-value": card.id,
+          title: "Still true: strengthen it and restart its decay",
+        },
+        "Confirm",
+      ),
+      careful("resolve", card.id, "Resolve", "Delete it?"),
+    ),
+  );
+}

@@ -1,0 +1,185 @@
+// The side panel while nothing is selected: what needs attention, who is at work, and what is new.
+
+import { authorOf, avatar, branchLabel, meter, pathLabel } from "./cards.js";
+import { h, icon } from "./dom.js";
+import { isFiltered } from "./place.js";
+import { MINUTE, ago, compact, counted, span } from "./words.js";
+
+/** @typedef {import("./dom.js").Child} Child */
+
+const AGENTS_AT_FIRST = 8;
+
+/** @param {View} view @param {Place} place @param {boolean} showsAll whether to list every agent */
+export function overview(view, place, showsAll) {
+  const agents = view.agents.filter(({ active }) => active);
+  // By name, so that rows stay where they are while agents work.
+  agents.sort((a, b) => a.name.localeCompare(b.name) || a.id.localeCompare(b.id));
+  const listed = showsAll ? agents : agents.slice(0, AGENTS_AT_FIRST);
+  const none = (/** @type {string} */ what) =>
+    h("p.none", {}, isFiltered(place) ? `No ${what} match the filters.` : `No ${what} here.`);
+  const working = section(
+    "Active agents",
+    agents.length,
+    listed.map((agent) => agentRow(agent, view, place)),
+    !agents.length && h("p.none", {}, "Nobody in the last half hour."),
+    listed.length < agents.length &&
+      h("button.button.wide", { "data-do": "more" }, `Show all ${agents.length}`),
+  );
+  if (view.empty) return [welcome(view), agents.length > 0 && working];
+  return [
+    view.contested.length > 0 &&
+      section(
+        "Two agents, one file",
+        view.tiles.all?.contested ?? 0,
+        view.contested.map((edits) => contestRow(edits, view)),
+      ),
+    section(
+      "Strongest dangers",
+      view.tiles.all?.traces[2] ?? 0,
+      view.dangers.length ? view.dangers.map(dangerRow) : none("dangers"),
+    ),
+    working,
+    section(
+      "Recent activity",
+      0,
+      view.recent.length ? view.recent.map((card) => eventRow(card, view)) : none("marks"),
+    ),
+  ];
+}
+
+/** @param {string} title @param {number} count @param {...Child} content */
+function section(title, count, ...content) {
+  const heading = h("h2", {}, title, count > 0 && h("span.count", {}, compact(count)));
+  return h("section", { "data-key": title, "aria-label": title }, heading, ...content);
+}
+
+/** @param {string} classes @param {Card} card @param {...Child} content */
+function linkRow(classes, card, ...content) {
+  return h(
+    `button.item.${classes}`,
+    { "data-key": card.seq, "data-do": "select", "data-value": card.path },
+    ...content,
+  );
+}
+
+/** @param {FootprintCard[]} edits @param {View} view */
+function contestRow(edits, view) {
+  const who = edits.map((edit) => authorOf(edit, view)).sort();
+  const names = h("span.says", {}, new Intl.ListFormat("en").format(who));
+  return linkRow(
+    "contested",
+    edits[0],
+    icon("contested"),
+    h("span.body", {}, pathLabel(edits[0].path), names),
+  );
+}
+
+/** @param {TraceCard} trace */
+function dangerRow(trace) {
+  const top = h("span.row", {}, pathLabel(trace.path, trace.place), meter(trace.strength));
+  return linkRow(
+    "danger",
+    trace,
+    icon("danger"),
+    h("span.body", {}, top, h("span.says", { dir: "auto" }, trace.text)),
+  );
+}
+
+/** @param {Agent} agent @param {View} view @param {Place} place */
+function agentRow(agent, view, place) {
+  /** @param {string} kind @param {number} count @param {string} noun */
+  const tally = (kind, count, noun) =>
+    count > 0 &&
+    h(
+      "span.sign",
+      { role: "img", "aria-label": counted(count, noun), title: counted(count, noun) },
+      icon(kind),
+      count,
+    );
+  return h(
+    "button.item.agent",
+    {
+      "data-key": agent.id,
+      "data-do": "agent",
+      "data-value": agent.name,
+      "aria-pressed": String(place.agent === agent.name),
+      title: `Show only the marks of ${agent.label || agent.name}`,
+    },
+    avatar(agent),
+    h(
+      "span.body",
+      {},
+      h(
+        "span.row",
+        {},
+        h("b", {}, agent.name),
+        branchLabel(agent.branch),
+        h("span.when", {}, ago(view.now - agent.seen_at)),
+      ),
+      h(
+        "span.row.faint",
+        {},
+        agent.at ? pathLabel(agent.at) : "No marks yet",
+        h(
+          "span.signs",
+          {},
+          tally("claim", agent.claims, "claim"),
+          tally("footprint", agent.edits, "edited file"),
+        ),
+      ),
+    ),
+  );
+}
+
+/** @param {Card} card @param {View} view */
+function eventRow(card, view) {
+  const isConfirmation = "confirmed" in card && card.confirmed;
+  const verbs = {
+    danger: "warned of",
+    attraction: "pointed to",
+    info: "noted",
+    claim: "claimed",
+    footprint: "edited",
+  };
+  // The store does not keep who confirmed a trace.
+  const deed = isConfirmation
+    ? [h("span.verb", {}, "Confirmed on")]
+    : [h("b", {}, authorOf(card, view)), h("span.verb", {}, verbs[card.kind])];
+  const age = view.now - card.at;
+  return linkRow(
+    `event.${card.kind}`,
+    card,
+    icon(card.kind),
+    h(
+      "span.body",
+      {},
+      h("span.row", {}, deed, pathLabel(card.path), h("span.when", {}, age < MINUTE ? "now" : span(age))),
+      card.text && h("span.says", { dir: "auto" }, card.text),
+    ),
+  );
+}
+
+/** @param {View} view */
+function welcome(view) {
+  /** @param {string} title @param {string} text @param {string} command */
+  const step = (title, text, command) =>
+    h("li", {}, h("b", {}, title), h("p", {}, text), h("pre", {}, command));
+  return h(
+    "section.welcome",
+    { "data-key": "welcome" },
+    h("h2", {}, "No marks yet"),
+    h("p", {}, "As agents warn, claim and edit, the files that they touch light up here."),
+    h(
+      "ol",
+      {},
+      step("Connect your agents", "Sets up the coding clients that it finds.", "stigmergy-mcp init"),
+      step(
+        "Or leave the first trace",
+        "With the button above, or from a shell.",
+        'stigmergy-mcp deposit . "Run the linter first"',
+      ),
+      step("Or see a busy one", "A scratch repository with a team at work.", "stigmergy-mcp demo --map"),
+    ),
+    h("p.faint", {}, "This map shows ", h("code", {}, view.store)),
+  );
+}

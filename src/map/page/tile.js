@@ -1,0 +1,122 @@
+// One tile: its colour, and as many of its signs as there is room for.
+
+import { avatar } from "./cards.js";
+import { h, icon } from "./dom.js";
+import { TRACE_KINDS, compact, counted, describe } from "./words.js";
+
+/** Heights in pixels, as treemap.css sets them. */
+const NAME = 22;
+const NOTE_LINE = 15;
+const PERSON = 21;
+
+/**
+ * @param {Laid} laid @param {View} view
+ * @param {{ selected: boolean, tabStop: boolean }} state
+ */
+export function tileElement(laid, view, { selected, tabStop }) {
+  const { tile, x, y, w, open, depth, key } = laid;
+  const heat = open ? tile.own : tile.all;
+  const lead = heat?.lead;
+  const classes = [
+    open ? "open" : "leaf",
+    tile.sort,
+    tile.holds && !open && "shut",
+    lead && `hot.${lead.kind}`,
+    heat?.claims && (open || !tile.holds) && "claimed",
+    heat?.footprints && "edited",
+    heat?.contested && "contested",
+    !tile.all && "cold",
+    !open && (laid.h < 26 || (w < 44 && tile.all)) && "tiny",
+    depth === 0 && "outermost",
+  ];
+  const attributes = {
+    "data-key": key,
+    "aria-label": describe(tile, view.agents),
+    "aria-pressed": String(selected),
+    tabindex: tabStop ? 0 : -1,
+    style: `left:${x}px;top:${y}px;width:${w}px;height:${laid.h}px;z-index:${depth};--strength:${lead?.strength.toFixed(2) ?? 0}`,
+  };
+  const content = open ? title(laid, view) : face(laid, view);
+  return h(`button.tile.${classes.filter(Boolean).join(".")}`, attributes, content);
+}
+
+/** @param {Laid} laid @param {View} view */
+function title({ tile, w }, view) {
+  const { own } = tile;
+  return [
+    h(
+      "span.title",
+      {},
+      h("span.name", {}, tile.path === "." ? view.project : tile.name),
+      own && signs(own, w / 3),
+      own && people(own, view.agents, w > 210),
+      own && w > 9 * tile.name.length + (own.claims ? 210 : 110) && h("span.headline", {}, words(own, true)),
+    ),
+  ];
+}
+
+/** @param {Laid} laid @param {View} view */
+function face({ tile, w, h: height }, view) {
+  const heat = tile.all;
+  const name = h("span.name", {}, tile.name);
+  if (!heat) {
+    const size = tile.holds && tile.files > 0 && height >= 42 && w >= 60 && counted(tile.files, "file");
+    return w >= 40 && height >= 17 ? [name, size && h("span.size", {}, size)] : [];
+  }
+  const present = new Set([...heat.claimants, ...heat.editors]).size;
+  if (w < 44 || height < 26) return [signs(heat, 0) ?? people(heat, view.agents, false)];
+  if (height < NAME + PERSON) {
+    return [h("span.top", {}, name, signs(heat, 0) ?? people(heat, view.agents, false))];
+  }
+  // In a narrow tile the name gets a line to itself.
+  const isWide = w >= 7 * tile.name.length + 52;
+  const isNamed = w >= 88 && height >= NAME + (present + Number(!isWide)) * PERSON;
+  const rowsBelow = isNamed ? present : Math.min(present, 1);
+  const lines = Math.floor((height - NAME - rowsBelow * PERSON - (isWide ? 6 : 22)) / NOTE_LINE);
+  const note = w >= 72 && lines > 0 && words(heat, !tile.holds);
+  return [
+    h("span.top", {}, name, isWide && signs(heat, w - 7 * tile.name.length - 20)),
+    note && h("span.note", { style: `-webkit-line-clamp:${lines}` }, note),
+    h(
+      isNamed ? "span.foot.stacked" : "span.foot",
+      {},
+      !isWide && signs(heat, w - 12),
+      people(heat, view.agents, isNamed),
+    ),
+  ];
+}
+
+/** @param {Heat} heat @param {boolean} isOwn whether all these marks are on the tile's own area */
+function words({ lead, contested, purpose }, isOwn) {
+  if (isOwn && contested && lead?.kind !== "danger") return "Two agents are changing this";
+  return lead?.text ?? (isOwn ? purpose : "");
+}
+
+/** The most urgent first, as many as fit, and at least one. @param {Heat} heat @param {number} room */
+function signs(heat, room) {
+  const counts = TRACE_KINDS.map((kind, at) => ({ kind: String(kind), count: heat.traces[at] }));
+  const all = [{ kind: "contested", count: heat.contested }, ...counts.reverse()].filter(
+    ({ count }) => count,
+  );
+  const shown = all.filter(
+    ({ count }, at) => (room -= count > 1 ? 22 + 7 * compact(count).length : 17) >= 0 || !at,
+  );
+  const isCounted = shown.length > 1 || room >= 0;
+  const sign = (/** @type {(typeof all)[0]} */ { kind, count }) =>
+    h("span.sign", {}, icon(kind), isCounted && count > 1 && compact(count));
+  return shown.length ? h("span.signs", {}, shown.map(sign)) : null;
+}
+
+/** @param {Heat} heat @param {Agent[]} agents @param {boolean} isNamed */
+function people({ claimants, editors }, agents, isNamed) {
+  const person = (/** @type {number} */ index) =>
+    h(
+      `span.person${agents[index].active ? "" : ".away"}`,
+      {},
+      avatar(agents[index]),
+      isNamed && h("span.who", {}, agents[index].name),
+      claimants.includes(index) ? icon("claim") : isNamed && icon("footprint"),
+    );
+  const present = [...new Set([...claimants, ...editors])];
+  return present.length ? h("span.people", {}, present.map(person)) : null;
+}

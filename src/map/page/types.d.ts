@@ -1,0 +1,132 @@
+// What the server sends. The Rust files beside this folder say what each field means.
+
+type TraceKind = "info" | "attraction" | "danger";
+type Kind = TraceKind | "claim" | "footprint";
+type Sort = "file" | "folder" | "absent" | "topic" | "group" | "rest";
+
+interface Heat {
+  traces: number[];
+  strength: number[];
+  claims: number;
+  footprints: number;
+  contested: number;
+  claimants: number[];
+  editors: number[];
+  purpose: string;
+  lead: { kind: TraceKind; strength: number; text: string } | null;
+}
+
+interface Tile {
+  path: string;
+  name: string;
+  sort: Sort;
+  weight: number;
+  files: number;
+  own?: Heat;
+  all?: Heat;
+  holds: boolean;
+  children?: Tile[];
+}
+
+interface Agent {
+  id: string;
+  name: string;
+  label: string;
+  branch: string;
+  seen_at: number;
+  active: boolean;
+  claims: number;
+  edits: number;
+  at: string;
+}
+
+interface CardBase {
+  seq: number;
+  path: string;
+  place: string;
+  text: string;
+  author: string;
+  branch: string;
+  at: number;
+}
+
+interface TraceCard extends CardBase {
+  kind: TraceKind;
+  id: string;
+  short_id: string;
+  strength: number;
+  intensity: number;
+  decay_hours: number;
+  fades_at: number;
+  created_at: number;
+  confirmed: boolean;
+  tags: string[];
+  metadata: string;
+  drift: "changed" | "gone" | null;
+}
+
+interface ClaimCard extends CardBase {
+  kind: "claim";
+  agent: number;
+  expires_at: number;
+}
+
+interface FootprintCard extends CardBase {
+  kind: "footprint";
+  agent: number;
+  active: boolean;
+}
+
+type Card = TraceCard | ClaimCard | FootprintCard;
+
+interface Selected {
+  path: string;
+  sort: Sort | null;
+  marks: Card[];
+  more: number;
+  hidden: number;
+  briefing: string;
+  tokens: number;
+}
+
+interface View {
+  pulse: string;
+  now: number;
+  project: string;
+  branch: string;
+  store: string;
+  user: string;
+  empty: boolean;
+  trail: [name: string, path: string][];
+  tiles: Tile;
+  counts: Partial<Record<Kind, number>>;
+  dangers: TraceCard[];
+  contested: FootprintCard[][];
+  recent: Card[];
+  agents: Agent[];
+  authors: string[];
+  tags: string[];
+  selection: Selected | null;
+  problem: string | null;
+}
+
+// The page's own.
+
+/** The part of the view that is kept in the URL. Empty text means "not set". */
+type Place = Record<"in" | "at" | "kind" | "agent" | "tag" | "q", string>;
+
+interface Box {
+  x: number;
+  y: number;
+  w: number;
+  h: number;
+}
+
+/** A tile and where it is drawn. An open one is a frame around its children. */
+interface Laid extends Box {
+  key: string;
+  tile: Tile;
+  parent: Laid | null;
+  depth: number;
+  open: boolean;
+}

@@ -1,0 +1,77 @@
+// Numbers, times and tiles in words.
+
+export const MINUTE = 60_000;
+export const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+/** In the order of a heat's arrays. @type {TraceKind[]} */
+export const TRACE_KINDS = ["info", "attraction", "danger"];
+
+/** @type {Record<Kind, string>} */
+export const KIND_NAMES = {
+  danger: "Danger",
+  attraction: "Attraction",
+  info: "Info",
+  claim: "Claim",
+  footprint: "Edit",
+};
+
+/** @type {Record<Sort, string>} */
+export const SORT_NAMES = {
+  file: "File",
+  folder: "Folder",
+  absent: "Not among this worktree’s files",
+  topic: "Area that is not a file",
+  group: "Areas that are not files",
+  rest: "Too small to draw",
+};
+
+const GROUPED = new Intl.NumberFormat("en");
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact" });
+
+/** @param {number} count */
+export const compact = (count) => COMPACT.format(count);
+
+/** @param {number} count @param {string} noun */
+export const counted = (count, noun) => `${GROUPED.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A length of time in its largest unit. @param {number} millis */
+export function span(millis) {
+  if (millis < HOUR) return `${Math.max(1, Math.round(millis / MINUTE))}m`;
+  if (millis < 2 * DAY) return `${Math.round(millis / HOUR)}h`;
+  if (millis < 730 * DAY) return `${Math.round(millis / DAY)}d`;
+  return millis < 36500 * DAY ? `${Math.round(millis / DAY / 365)}y` : "over 100y";
+}
+
+/** @param {number} millis */
+export const ago = (millis) => (millis < MINUTE ? "just now" : `${span(millis)} ago`);
+
+/** @param {string} path */
+export const areaName = (path) => (path === "." ? "Whole project" : path === "*" ? "Other areas" : path);
+
+/** Whether two spellings are one area. @param {string} a @param {string} b */
+export function isSamePath(a, b) {
+  const plain = (/** @type {string} */ path) => path.replace(/\/$/, "").normalize().toLowerCase();
+  return plain(a) === plain(b);
+}
+
+/** All that a tile's colours and signs say. @param {Tile} tile @param {Agent[]} agents */
+export function describe({ path, name, sort, files, holds, all }, agents) {
+  const names = (/** @type {number[]} */ indexes) => indexes.map((index) => agents[index].name).join(", ");
+  const traces = TRACE_KINDS.map(
+    (kind, at) =>
+      all?.traces[at] &&
+      `${counted(all.traces[at], `${kind} trace`)}, strength ${all.strength[at].toFixed(2)}`,
+  );
+  const facts = [
+    holds && files && counted(files, "file"),
+    sort === "absent" && SORT_NAMES.absent.toLowerCase(),
+    all?.contested && `two agents are changing ${holds ? counted(all.contested, "file") : "it"}`,
+    ...traces.reverse(),
+    all?.claims && `claimed by ${names(all.claimants)}`,
+    all?.footprints && `edited by ${names(all.editors)}`,
+  ];
+  return [sort === "rest" ? `${name} in ${areaName(path)}` : areaName(path), ...facts.filter(Boolean)].join(
+    " · ",
+  );
+}

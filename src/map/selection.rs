@@ -1,0 +1,131 @@
+//! The area that was clicked: its marks in full, and what an agent would be told there.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::{
+    agents::Roster,
+    top::{Strength, Top},
+    tree::Sort,
+    wire::Card,
+};
+use crate::{
+    brief::{DEFAULT_TOKENS, Drift, Mark, tokens},
+    hooks,
+    model::{
+        area::{Area, encloses},
+        error::Result,
+        query::Sense,
+        trace::TraceType,
+    },
+    store::{self, TraceStore, rows::Tx},
+};
+
+const FIRST_SHOWN: usize = 20;
+const MOST_SHOWN: usize = 1000;
+
+#[derive(Serialize)]
+pub(super) struct Selection {
+    path: String,
+    /// `None` for an area that has no tile.
+    sort: Option<Sort>,
+    /// Its dangers, the claims and footprints, its other traces, and then the traces inside it.
+    marks: Vec<Card>,
+    /// How many more there are, and how many the filter hides.
+    more: usize,
+    hidden: usize,
+    /// What a hook gives on reading a file; for any other area, what `sense_environment` gives.
+    briefing: String,
+    tokens: usize,
+}
+
+/// Gathers a selection as the marks go by.
+pub(super) struct Selector {
+    pub(super) area: Area,
+    /// The keys that a moved file had before.
+    former: Vec<(String, i64)>,
+    traces: Top<(bool, bool, Strength)>,
+    marks: Vec<Mark>,
+    most: usize,
+    matched: usize,
+    hidden: usize,
+}
+
+impl Selector {
+    pub(super) fn new(store: &TraceStore, tx: &mut Tx<'_>, area: Area, shown: usize) -> Result<Self> {
+        let former = store.former_keys(tx, &area)?;
+        let most = shown.clamp(FIRST_SHOWN, MOST_SHOWN);
+        Ok(Self { area, former, traces: Top::new(most), marks: Vec::new(), most, matched: 0, hidden: 0 })
+    }
+
+    pub(super) fn offer_trace(
+        &mut self,
+        key: &str,
+        seq: i64,
+        (kind, strength): (TraceType, f64),
+        is_shown: bool,
+    ) {
+        let is_on = self.is_on(key, seq);
+        if (is_on || encloses(self.area.key(), key)) && self.count(is_shown) {
+            self.traces.offer((is_on, kind == TraceType::Danger, Strength::of(strength)), seq);
+        }
+    }
+
+    /// A claim on a folder holds for all that is in it, so it is listed there too.
+    pub(super) fn offer(&mut self, mark: &Mark, is_shown: bool) {
+        let (own, key) = (self.area.key(), mark.area().key());
+        let is_here = encloses(own, key) || (matches!(mark, Mark::Claim(_)) && encloses(key, own));
+        if is_here && self.count(is_shown) && self.marks.len() < self.most {
+            self.marks.push(mark.clone());
+        }
+    }
+
+    pub(super) fn load(&mut self, tx: &mut Tx<'_>) -> Result<()> {
+        let mut marks = [self.traces.load(tx)?, std::mem::take(&mut self.marks)].concat();
+        marks.sort_by_key(|mark| {
+            let is_trace = matches!(mark, Mark::Trace(_));
+            (is_trace && !self.is_on(mark.area().key(), mark.seq()), is_trace && !mark.is_urgent())
+        });
+        self.marks = marks;
+        Ok(())
+    }
+
+    /// Reads files, so it is called after the transaction.
+    pub(super) fn finish(self, store: &TraceStore, roster: &Roster, sort: Option<Sort>) -> Result<Selection> {
+        let mut files = HashMap::new();
+        let cards = self.marks.iter().map(|mark| {
+            let Mark::Trace(trace) = mark else { return Card::full(mark, roster, Drift::Same) };
+            let file =
+                if self.has_moved_here(trace.area.key(), trace.seq) { &self.area } else { &trace.area };
+            let state = || *files.entry(file.path()).or_insert_with(|| store.workspace().file_state(file));
+            Card::full(mark, roster, store::drift(&trace.origin, state))
+        });
+        let briefing = match sort {
+            Some(Sort::File | Sort::Absent) => hooks::briefing_on_read(store, &self.area)?.text,
+            _ => store.brief_near(&Sense::new(self.area.shown()), DEFAULT_TOKENS)?.text,
+        };
+        Ok(Selection {
+            path: self.area.path().to_owned(),
+            sort,
+            marks: cards.collect(),
+            more: self.matched - self.marks.len(),
+            hidden: self.hidden,
+            tokens: tokens::cost(&briefing).div_ceil(tokens::TOKEN),
+            briefing,
+        })
+    }
+
+    fn is_on(&self, key: &str, seq: i64) -> bool {
+        key == self.area.key() || self.has_moved_here(key, seq)
+    }
+
+    fn has_moved_here(&self, key: &str, seq: i64) -> bool {
+        self.former.iter().any(|(former, up_to)| former == key && seq <= *up_to)
+    }
+
+    fn count(&mut self, is_shown: bool) -> bool {
+        *(if is_shown { &mut self.matched } else { &mut self.hidden }) += 1;
+        is_shown
+    }
+}

@@ -1,0 +1,212 @@
+//! Sums the marks up the tree, and opens only the folders that the window has room for.
+
+use serde::Serialize;
+
+use super::{
+    heat::{Heat, Lead},
+    tree::{Id, OTHER_AREAS, Places, ROOT, Sort},
+    wire::LISTED_CHARACTERS,
+};
+use crate::{
+    model::{error::Result, text::excerpt},
+    store::rows::Tx,
+};
+
+/// Sizes in square pixels: the smallest tile, the smallest with a note, and the smallest open folder.
+const SMALLEST_TILE: f64 = 900.0;
+const SMALLEST_WORDED: f64 = 3500.0;
+const SMALLEST_OPEN: f64 = 9000.0;
+
+/// The height of an open folder's title and padding.
+const FRAME: f64 = 28.0;
+
+/// A larger window gets larger tiles instead of more of them.
+const MOST_PIXELS: f64 = 1_500_000.0;
+
+/// Marked places are drawn larger than the others, so that they can be read in any repository.
+/// Together they get up to this many times the room of the others, and each at most this share of it.
+const MARKED_ROOM: f64 = 1.3;
+const MOST_FOR_ONE: f64 = 0.06;
+const LEAST_BOOST: f64 = 2.0;
+
+/// The part of a folder that its children who did not fit may take.
+const MOST_FOR_REST: f64 = 0.3;
+
+#[derive(Serialize)]
+pub(super) struct Tile {
+    path: String,
+    name: String,
+    sort: Sort,
+    weight: f32,
+    files: u32,
+    /// The marks on the place itself, for when it is drawn as a frame around its children.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    own: Option<Face>,
+    /// The marks on it and inside it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    all: Option<Face>,
+    #[serde(skip)]
+    pixels: f64,
+    /// Whether there is more to see by zooming in.
+    holds: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    children: Vec<Tile>,
+}
+
+#[derive(Serialize)]
+struct Face {
+    #[serde(flatten)]
+    heat: Heat,
+    lead: Option<Lead>,
+}
+
+impl Face {
+    fn of(heat: &Heat) -> Option<Self> {
+        (!heat.is_cold()).then(|| Self { lead: heat.lead(), heat: heat.clone() })
+    }
+}
+
+impl Tile {
+    /// Gives the tiles that have room for it the words of their leading trace.
+    pub(super) fn add_words(&mut self, tx: &mut Tx<'_>) -> Result<()> {
+        let (mut leads, mut tiles) = (Vec::new(), vec![self]);
+        while let Some(tile) = tiles.pop() {
+            let face = if tile.children.is_empty() { &mut tile.all } else { &mut tile.own };
+            leads.extend(face.as_mut().and_then(|face| face.lead.as_mut()));
+            tiles.extend(tile.children.iter_mut().filter(|child| child.pixels >= SMALLEST_WORDED));
+        }
+        let traces = tx.traces_numbered(&leads.iter().map(|lead| lead.seq).collect::<Vec<_>>())?;
+        for lead in leads {
+            let trace = traces.iter().find(|trace| trace.seq == lead.seq);
+            lead.text = trace.map(|trace| excerpt(&trace.action, LISTED_CHARACTERS)).unwrap_or_default();
+        }
+        Ok(())
+    }
+}
+
+/// What a view has found on one node.
+#[derive(Clone, Default)]
+pub(super) struct Marks {
+    /// Those that pass the filter.
+    pub(super) heat: Heat,
+    /// Whether there is any. Sizes follow this, so that a filter moves nothing.
+    pub(super) exist: bool,
+}
+
+#[derive(Clone, Default)]
+struct Sum {
+    heat: Heat,
+    files: u32,
+    marked: u32,
+    plain: u32,
+    children: Vec<Id>,
+}
+
+struct Tiler<'a> {
+    places: &'a Places<'a>,
+    marks: &'a [Marks],
+    sums: Vec<Sum>,
+    boost: f64,
+}
+
+pub(super) fn tiles(places: &Places<'_>, marks: &[Marks], top: Id, pixels: f64) -> Tile {
+    let mut sums = vec![Sum::default(); places.len()];
+    for id in (0..places.len()).rev() {
+        let (node, (above, rest)) = (places.node(id), sums.split_at_mut(id));
+        let (sum, is_file) = (&mut rest[0], node.sort == Sort::File);
+        sum.heat.absorb(&marks[id].heat);
+        sum.files += u32::from(is_file);
+        sum.marked += u32::from(marks[id].exist);
+        sum.plain += u32::from(is_file && !marks[id].exist);
+        if id != ROOT && (id != OTHER_AREAS || sum.marked > 0) {
+            let parent = &mut above[node.parent];
+            parent.heat.absorb(&sum.heat);
+            parent.files += sum.files;
+            parent.marked += sum.marked;
+            parent.plain += sum.plain;
+            parent.children.push(id);
+        }
+    }
+    let share = (MARKED_ROOM / f64::from(sums[top].marked.max(1))).min(MOST_FOR_ONE);
+    let boost = (f64::from(sums[top].plain) * share).max(LEAST_BOOST);
+    Tiler { places, marks, sums, boost }.tile(top, pixels.clamp(SMALLEST_OPEN, MOST_PIXELS), true)
+}
+
+impl Tiler<'_> {
+    fn weight(&self, id: Id) -> f64 {
+        f64::from(self.sums[id].plain) + self.boost * f64::from(self.sums[id].marked)
+    }
+
+    fn tile(&self, mut id: Id, pixels: f64, is_top: bool) -> Tile {
+        let mut name = self.places.node(id).name().to_owned();
+        // A chain such as `src/main/java` is one tile, and not three frames.
+        while let [only] = self.sums[id].children[..]
+            && !is_top
+            && !self.marks[id].exist
+            && self.places.node(id).sort != Sort::Group
+            && !self.sums[only].children.is_empty()
+        {
+            let (outer, inner) = (self.places.node(id), self.places.node(only));
+            name += inner.path.get(outer.path.len()..).unwrap_or(inner.name());
+            id = only;
+        }
+        let (node, sum) = (self.places.node(id), &self.sums[id]);
+        let holds = !sum.children.is_empty();
+        Tile {
+            path: node.path.clone(),
+            name,
+            sort: node.sort,
+            weight: self.weight(id) as f32,
+            files: sum.files,
+            own: Face::of(&self.marks[id].heat).filter(|_| holds),
+            all: Face::of(&sum.heat),
+            pixels,
+            holds,
+            children: if is_top || pixels >= SMALLEST_OPEN { self.children(id, pixels) } else { Vec::new() },
+        }
+    }
+
+    fn children(&self, id: Id, pixels: f64) -> Vec<Tile> {
+        let mut ids = self.sums[id].children.clone();
+        let total: f64 = ids.iter().map(|id| self.weight(*id)).sum();
+        // The frame takes some room, which also ends any depth of nesting.
+        let pixels = (pixels - FRAME * pixels.sqrt()).max(SMALLEST_TILE);
+        let least_weight = total * SMALLEST_TILE / pixels;
+        let heavier = |a: &Id, b: &Id| self.weight(*b).total_cmp(&self.weight(*a));
+        let by_name = |a: &Id, b: &Id| self.places.node(*a).path.cmp(&self.places.node(*b).path);
+        let room = (pixels / SMALLEST_TILE) as usize;
+        let mut rest = Vec::new();
+        if ids.len() > room + 1 {
+            let urgency = |id: &Id| self.sums[*id].heat.urgency();
+            ids.sort_by(|a, b| {
+                urgency(b).total_cmp(&urgency(a)).then_with(|| heavier(a, b)).then_with(|| by_name(a, b))
+            });
+            rest = ids.split_off((room as f64 * (1.0 - MOST_FOR_REST)) as usize);
+        }
+        ids.sort_by(|a, b| heavier(a, b).then_with(|| by_name(a, b)));
+        let weight = |id: Id| self.weight(id).max(least_weight);
+        let drawn: f64 = ids.iter().map(|id| weight(*id)).sum();
+        let rest = (!rest.is_empty()).then(|| self.rest(id, &rest, (least_weight, total * MOST_FOR_REST)));
+        let drawn = drawn + rest.as_ref().map_or(0.0, |rest| f64::from(rest.weight));
+        let tile =
+            |id| Tile { weight: weight(id) as f32, ..self.tile(id, pixels * weight(id) / drawn, false) };
+        ids.into_iter().map(tile).chain(rest).collect()
+    }
+
+    fn rest(&self, parent: Id, ids: &[Id], (least, most): (f64, f64)) -> Tile {
+        let mut all = Heat::default();
+        ids.iter().for_each(|id| all.absorb(&self.sums[*id].heat));
+        Tile {
+            path: self.places.node(parent).path.clone(),
+            name: format!("{} more", ids.len()),
+            sort: Sort::Rest,
+            weight: ids.iter().map(|id| self.weight(*id)).sum::<f64>().min(most).max(least) as f32,
+            files: ids.iter().map(|id| self.sums[*id].files).sum(),
+            own: None,
+            all: Face::of(&all),
+            pixels: 0.0,
+            holds: true,
+            children: Vec::new(),
+        }
+    }
+}

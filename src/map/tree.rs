@@ -1,0 +1,135 @@
+//! Every place on the map: the worktree's files and folders, and the other areas that have marks.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use crate::model::{area::Area, text::fold};
+
+/// An index into the tree. A node's parent always has a lower one.
+pub(super) type Id = usize;
+
+pub(super) const ROOT: Id = 0;
+pub(super) const OTHER_AREAS: Id = 1;
+
+/// Names the group of areas that are not paths. No area is spelled so once it has been cleaned.
+pub(super) const OTHER_AREAS_PATH: &str = "*";
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Sort {
+    File,
+    Folder,
+    /// A path that this worktree does not list: deleted, ignored, or on another branch.
+    Absent,
+    /// A module, ticket or any other name.
+    Topic,
+    /// The holder of the topics, which is not an area itself.
+    Group,
+    /// The children of a folder that did not fit.
+    Rest,
+}
+
+pub(super) struct Node {
+    pub(super) path: String,
+    /// Where the last segment of the path starts.
+    name_at: usize,
+    pub(super) sort: Sort,
+    pub(super) parent: Id,
+}
+
+impl Node {
+    pub(super) fn name(&self) -> &str {
+        if self.sort == Sort::Group { "Other areas" } else { &self.path[self.name_at..] }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Tree {
+    nodes: Vec<Node>,
+    by_key: HashMap<String, Id>,
+}
+
+impl Tree {
+    pub(super) fn of_files(paths: &[String]) -> Self {
+        let mut tree = Self::default();
+        tree.add(String::new(), Node { path: ".".into(), name_at: 0, sort: Sort::Folder, parent: ROOT });
+        tree.nodes.push(Node { path: OTHER_AREAS_PATH.into(), name_at: 0, sort: Sort::Group, parent: ROOT });
+        for path in paths {
+            tree.add_path(path, Sort::File);
+        }
+        tree
+    }
+
+    fn add_path(&mut self, path: &str, sort: Sort) -> Id {
+        let key = fold(path);
+        if let Some(id) = self.by_key.get(&key) {
+            return *id;
+        }
+        let (parent, name_at) = match path.rsplit_once('/') {
+            Some((folder, _)) => (self.add_path(folder, Sort::Folder), folder.len() + 1),
+            None => (ROOT, 0),
+        };
+        self.add(key, Node { path: path.to_owned(), name_at, sort, parent })
+    }
+
+    fn add(&mut self, key: String, node: Node) -> Id {
+        self.by_key.insert(key, self.nodes.len());
+        self.nodes.push(node);
+        self.nodes.len() - 1
+    }
+}
+
+/// The tree of files, which views share, with the areas that one view adds to it.
+pub(super) struct Places<'a> {
+    files: &'a Tree,
+    added: Tree,
+}
+
+impl<'a> Places<'a> {
+    pub(super) fn new(files: &'a Tree) -> Self {
+        Self { files, added: Tree::default() }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.files.nodes.len() + self.added.nodes.len()
+    }
+
+    pub(super) fn node(&self, id: Id) -> &Node {
+        self.files.nodes.get(id).unwrap_or_else(|| &self.added.nodes[id - self.files.nodes.len()])
+    }
+
+    pub(super) fn find(&self, key: &str) -> Option<Id> {
+        let added = || Some(self.added.by_key.get(key)? + self.files.nodes.len());
+        self.files.by_key.get(key).copied().or_else(added)
+    }
+
+    /// The node and those that enclose it, nearest first.
+    pub(super) fn ancestry(&self, id: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(id), |id| (*id != ROOT).then(|| self.node(*id).parent))
+    }
+
+    /// Finds an area's node, or adds one: among the files if it is known to be one or lies in a
+    /// folder of theirs, and otherwise among the other areas.
+    pub(super) fn place(&mut self, area: &Area, is_file: bool) -> Id {
+        if let Some(id) = self.find(area.key()) {
+            return id;
+        }
+        let path = area.path().trim_end_matches('/');
+        let split = if area.is_inside() {
+            path.rsplit_once('/')
+        } else {
+            path.rsplit_once("::").filter(|(module, _)| !module.is_empty() && !module.contains('/'))
+        };
+        let split = split.map(|(outer, name)| (Area::clean(outer), path.len() - name.len()));
+        let (parent, name_at) = match split.filter(|(outer, _)| outer.key().len() < area.key().len()) {
+            Some((outer, name_at)) => (self.place(&outer, is_file), name_at),
+            None if is_file && area.is_inside() => (ROOT, 0),
+            None => (OTHER_AREAS, 0),
+        };
+        let is_topic = !area.is_inside() || matches!(self.node(parent).sort, Sort::Topic | Sort::Group);
+        let sort = if is_topic { Sort::Topic } else { Sort::Absent };
+        let node = Node { path: path.to_owned(), name_at, sort, parent };
+        self.files.nodes.len() + self.added.add(area.key().to_owned(), node)
+    }
+}

@@ -1,0 +1,125 @@
+//! A mark as the page gets it. `page/types.d.ts` describes the same shapes.
+
+use serde::Serialize;
+
+use super::agents::Roster;
+use crate::{
+    brief::{Drift, Mark},
+    model::{text::shorten, time::Millis},
+};
+
+/// A list shows a line or two of each note.
+pub(super) const LISTED_CHARACTERS: usize = 240;
+
+#[derive(Serialize)]
+pub(super) struct Card {
+    seq: i64,
+    /// The type of a trace, `claim` or `footprint`.
+    kind: &'static str,
+    path: String,
+    /// A place in the file, or empty.
+    place: String,
+    text: String,
+    author: String,
+    branch: String,
+    /// When it was left, confirmed or edited.
+    at: Millis,
+    #[serde(flatten)]
+    particulars: Particulars,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Particulars {
+    Trace {
+        id: String,
+        short_id: String,
+        strength: f64,
+        intensity: f64,
+        decay_hours: f64,
+        fades_at: Millis,
+        created_at: Millis,
+        confirmed: bool,
+        tags: Vec<String>,
+        metadata: String,
+        drift: Option<&'static str>,
+    },
+    Claim {
+        agent: usize,
+        expires_at: Millis,
+    },
+    Footprint {
+        agent: usize,
+        active: bool,
+    },
+}
+
+impl Card {
+    pub(super) fn full(mark: &Mark, roster: &Roster, drift: Drift) -> Self {
+        let agent = roster.index_of(&mark.holder().id);
+        let (text, author, branch, particulars) = match mark {
+            Mark::Trace(trace) => {
+                let particulars = Particulars::Trace {
+                    id: trace.id.clone(),
+                    short_id: trace.short_id().to_owned(),
+                    strength: trace.strength,
+                    intensity: trace.decay.intensity,
+                    decay_hours: trace.decay.hours,
+                    fades_at: trace.decay.fades_at(),
+                    created_at: trace.created_at,
+                    confirmed: trace.reinforced,
+                    tags: trace.tags.clone(),
+                    metadata: trace.metadata.clone(),
+                    drift: match drift {
+                        Drift::Same => None,
+                        Drift::Changed => Some("changed"),
+                        Drift::Gone => Some("gone"),
+                    },
+                };
+                (trace.action(), &trace.agent_id, &trace.origin.branch, particulars)
+            }
+            Mark::Claim(claim) => {
+                let particulars = Particulars::Claim { agent, expires_at: claim.expires_at };
+                (claim.action(), &claim.agent_id, &claim.branch, particulars)
+            }
+            Mark::Footprint(edit) => {
+                ("", &edit.agent, &edit.branch, Particulars::Footprint { agent, active: edit.active })
+            }
+        };
+        Self {
+            seq: mark.seq(),
+            kind: kind_of(mark),
+            path: mark.area().path().to_owned(),
+            place: mark.area().place().to_owned(),
+            text: text.to_owned(),
+            author: author.clone(),
+            branch: branch.clone(),
+            at: time_of(mark),
+            particulars,
+        }
+    }
+
+    pub(super) fn listed(mark: &Mark, roster: &Roster) -> Self {
+        let mut card = Self::full(mark, roster, Drift::Same);
+        if let Particulars::Trace { metadata, .. } = &mut card.particulars {
+            metadata.clear();
+        }
+        Self { text: shorten(&card.text, LISTED_CHARACTERS), ..card }
+    }
+}
+
+pub(super) fn kind_of(mark: &Mark) -> &'static str {
+    match mark {
+        Mark::Trace(trace) => trace.trace_type.name(),
+        Mark::Claim(_) => "claim",
+        Mark::Footprint(_) => "footprint",
+    }
+}
+
+pub(super) fn time_of(mark: &Mark) -> Millis {
+    match mark {
+        Mark::Trace(trace) => trace.decay.since,
+        Mark::Claim(claim) => claim.claimed_at,
+        Mark::Footprint(footprint) => footprint.edited_at,
+    }
+}

@@ -1,0 +1,117 @@
+//! The reads that look over a whole project at once, for the map and for `watch`.
+
+use std::borrow::Cow;
+
+use super::{Tx, notes::trace_type};
+use crate::{
+    model::{
+        area::Area, claim::HeldArea, decay::Decay, error::Result, footprint::ACTIVE_FOR, limits,
+        scope::Scope, time::Millis, trace::TraceType,
+    },
+    store::database::{Row, params},
+};
+
+/// A trace in passing. Nothing is copied until it is asked for.
+pub(crate) struct Glimpse<'a>(&'a dyn Row);
+
+impl Glimpse<'_> {
+    pub(crate) fn seq(&self) -> i64 {
+        self.0.int(0)
+    }
+
+    pub(crate) fn key(&self) -> Cow<'_, str> {
+        self.0.text(1)
+    }
+
+    pub(crate) fn trace_type(&self) -> TraceType {
+        trace_type(self.0.int(2))
+    }
+
+    pub(crate) fn decay(&self) -> Decay {
+        Decay { intensity: self.0.real(3), hours: self.0.real(4), since: self.0.int(5) }
+    }
+
+    /// Whether its area was a file when it was left.
+    pub(crate) fn is_on_file(&self) -> bool {
+        self.0.int(6) != 0
+    }
+
+    pub(crate) fn area(&self) -> Area {
+        Area::stored(self.0.string(7), self.0.string(1))
+    }
+
+    pub(crate) fn agent_id(&self) -> Cow<'_, str> {
+        self.0.text(8)
+    }
+
+    pub(crate) fn branch(&self) -> Cow<'_, str> {
+        self.0.text(9)
+    }
+
+    pub(crate) fn holder(&self) -> Cow<'_, str> {
+        self.0.text(10)
+    }
+
+    pub(crate) fn tags_json(&self) -> Cow<'_, str> {
+        self.0.text(11)
+    }
+
+    pub(crate) fn created_at(&self) -> Millis {
+        self.0.int(12)
+    }
+
+    /// Empty unless it was asked for.
+    pub(crate) fn action(&self) -> Cow<'_, str> {
+        self.0.text(13)
+    }
+}
+
+/// A conversation that hooks have heard from lately.
+pub(crate) struct Sighting {
+    pub(crate) holder: String,
+    pub(crate) agent: String,
+    pub(crate) branch: String,
+    pub(crate) seen_at: Millis,
+    pub(crate) ended: bool,
+}
+
+impl Tx<'_> {
+    /// Every trace that has not faded, in no particular order.
+    pub(crate) fn each_live_trace(
+        &mut self,
+        with_action: bool,
+        mut each: impl FnMut(Glimpse<'_>),
+    ) -> Result<()> {
+        let action = if with_action { "action" } else { "''" };
+        let sql = format!(
+            "SELECT seq, key, kind, intensity, decay_hours, since, fingerprint, area, agent_id, branch, holder, \
+             tags, created_at, {action} FROM notes WHERE /*project = ?0 AND*/ fades_at + 0 >= ?1"
+        );
+        self.sql.query(&sql, params![self.now], &mut |row| each(Glimpse(row)))
+    }
+
+    pub(crate) fn standing_claims(&mut self) -> Result<Vec<HeldArea>> {
+        self.claims_in(&Scope::below(&Area::whole_project()), self.now, limits::RESULTS)
+    }
+
+    pub(crate) fn sightings(&mut self) -> Result<Vec<Sighting>> {
+        self.all(
+            "SELECT holder, agent, branch, seen_at, ended FROM agents WHERE /*project = ?0 AND*/ seen_at > ?1",
+            params![self.now - ACTIVE_FOR],
+            |row| Sighting {
+                holder: row.string(0),
+                agent: row.string(1),
+                branch: row.string(2),
+                seen_at: row.int(3),
+                ended: row.int(4) != 0,
+            },
+        )
+    }
+
+    /// The numbers of active agents and of standing claims, which change without a new revision.
+    pub(crate) fn headcount(&mut self) -> Result<[i64; 2]> {
+        let agents = "SELECT count(*) FROM agents WHERE /*project = ?0 AND*/ ended = 0 AND seen_at > ?1";
+        let claims = "SELECT count(*) FROM claims WHERE /*project = ?0 AND*/ expires_at > ?1";
+        Ok([self.number(agents, params![self.now - ACTIVE_FOR])?, self.number(claims, params![self.now])?])
+    }
+}

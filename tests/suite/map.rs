@@ -1,0 +1,295 @@
+//! The map's server and `watch`. The page itself is tested in a browser, in `tests/map`.
+
+use std::{
+    io::{BufRead, BufReader, Lines, Read, Write},
+    net::TcpStream,
+    process::{Child, ChildStdout, Stdio},
+};
+
+use serde_json::{Value, json};
+
+use crate::{
+    hooks::{Agent, two_worktrees, warn},
+    support::{Dir, assert_has, assert_lacks, column},
+};
+
+/// A command that runs until it is dropped.
+struct Running {
+    child: Child,
+    lines: Lines<BufReader<ChildStdout>>,
+}
+
+impl Running {
+    /// Returns once it has said that it is ready.
+    fn start(dir: &Dir, args: &[&str]) -> Self {
+        let mut child = dir.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut notices = BufReader::new(child.stderr.as_mut().unwrap()).lines();
+        assert!(notices.any(|notice| notice.unwrap().contains("Ctrl-C stops")));
+        Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child }
+    }
+
+    fn line(&mut self) -> String {
+        self.lines.next().unwrap().unwrap()
+    }
+
+    fn json(&mut self) -> Value {
+        serde_json::from_str(&self.line()).unwrap()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+struct Map {
+    process: Running,
+    host: String,
+}
+
+impl Map {
+    fn of(dir: &Dir) -> Self {
+        Self::start(dir, &["map"])
+    }
+
+    fn start(dir: &Dir, command: &[&str]) -> Self {
+        let mut process = Running::start(dir, &[command, &["--no-open", "--addr", "0", "--json"]].concat());
+        let host = process.json()["url"].as_str().unwrap().replace("http://", "").replace('/', "");
+        Self { process, host }
+    }
+
+    fn send(&self, request: &str, headers: &[String], body: &str) -> String {
+        let mut stream = TcpStream::connect(&self.host).unwrap();
+        let (headers, size) = (headers.join("\r\n"), body.len());
+        let message = format!(
+            "{request} HTTP/1.1\r\n{headers}\r\nConnection: close\r\nContent-Length: {size}\r\n\r\n{body}"
+        );
+        stream.write_all(message.as_bytes()).unwrap();
+        let mut response = String::new();
+        stream.read_to_string(&mut response).unwrap();
+        response
+    }
+
+    fn view(&self, query: &str) -> Value {
+        let response =
+            self.send(&format!("GET /api/view?pixels=700000&{query}"), &[format!("Host: {}", self.host)], "");
+        serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).expect(&response)
+    }
+}
+
+/// A line for `import`.
+fn record(area: &str, action: &str, kind: &str) -> String {
+    let (id, now) = (uuid::Uuid::new_v4().to_string(), jiff::Timestamp::now().to_string());
+    let trace = json!({"id": id, "area": area, "action": action, "agent_id": "a", "trace_type": kind, "created_at": now});
+    format!("{trace}\n")
+}
+
+fn tiles(tile: &Value) -> Vec<&Value> {
+    let children = tile["children"].as_array().into_iter().flatten();
+    [tile].into_iter().chain(children.flat_map(tiles)).collect()
+}
+
+#[track_caller]
+fn tile<'a>(view: &'a Value, path: &str) -> &'a Value {
+    tiles(&view["tiles"]).into_iter().find(|tile| tile["path"] == path).expect(path)
+}
+
+#[test]
+fn it_listens_on_loopback_only_and_explains_a_busy_port() {
+    let repo = Dir::repo();
+    for address in ["0.0.0.0:0", "[::]:0"] {
+        repo.run(&["map", "--no-open", "--addr", address]).fails(2, "loopback only");
+    }
+    repo.run(&["map", "--no-open", "--addr", "nonsense"]).fails(2, "give a port");
+    repo.run(&["demo", "--no-open"]).fails(2, "--map");
+    let map = Map::of(&repo);
+    repo.run(&["map", "--no-open", "--addr", &map.host]).fails(1, "choose another with --addr");
+}
+
+#[test]
+fn only_its_own_page_may_read_and_write() {
+    let repo = Dir::repo();
+    warn(&repo, "src/a.rs", "Stays");
+    let map = Map::of(&repo);
+    let own = format!("Host: {}", map.host);
+    let page = map.send("GET /", &[own.clone(), "Sec-Fetch-Site: cross-site".into()], "");
+    assert_has(&page, "200 OK");
+    assert_has(&page, "content-security-policy: default-src 'none'");
+    assert_lacks(&page, "unsafe-");
+    for (host, status) in [
+        ("localhost:1", "200"),
+        ("[::1]", "200"),
+        ("site.invalid", "403"),
+        ("localhost.invalid", "403"),
+        ("127.0.0.1.invalid", "403"),
+    ] {
+        assert_has(&map.send("GET /", &[format!("Host: {host}")], ""), &format!("HTTP/1.1 {status}"));
+    }
+    let deed = json!({"act": "resolve", "id": repo.export()[0]["id"]}).to_string();
+    let post = |header: &str| {
+        map.send(
+            "POST /api/act",
+            &[own.clone(), header.into(), "Content-Type: application/json".into()],
+            &deed,
+        )
+    };
+    for header in [
+        "Origin: http://site.invalid",
+        "Origin: null",
+        "Origin: http://127.0.0.1:1",
+        "Sec-Fetch-Site: cross-site",
+    ] {
+        assert_has(&map.send("GET /api/view", &[own.clone(), header.into()], ""), "403 Forbidden");
+        assert_has(&post(header), "403 Forbidden");
+    }
+    assert_has(&post("Accept: */*"), "403 Forbidden");
+    assert_eq!(repo.export().len(), 1);
+    assert_has(&post(&format!("Origin: http://{}", map.host)), "200 OK");
+    assert_has(&post(&format!("Origin: http://{}", map.host)), "Trace not found");
+}
+
+#[test]
+fn every_sort_of_area_has_a_place_with_or_without_git() {
+    let plain = Dir::plain();
+    plain.write("src/a.rs", "a");
+    plain.write("src/b.rs", "b");
+    for dir in [Dir::repo(), plain] {
+        for area in [
+            "SRC/A.rs:42",
+            "src/later.rs",
+            "crate::net::tcp",
+            "ticket:42",
+            "https://site.invalid/a",
+            "../up",
+            ".",
+        ] {
+            warn(&dir, area, "Careful");
+        }
+        let view = Map::of(&dir).view("");
+        for (path, sort) in [
+            ("src/a.rs", "file"),
+            ("src/later.rs", "absent"),
+            ("crate::net::tcp", "topic"),
+            ("../up", "topic"),
+        ] {
+            assert_eq!(
+                (&tile(&view, path)["sort"], &tile(&view, path)["all"]["traces"]),
+                (&json!(sort), &json!([0, 0, 1]))
+            );
+        }
+        assert_eq!(tile(&view, "src/b.rs")["all"], Value::Null);
+        assert_eq!(
+            [".", "src", "*"].map(|path| tile(&view, path)["all"]["traces"][2].as_u64().unwrap()),
+            [7, 2, 4]
+        );
+        assert_eq!(tile(&view, ".")["own"]["traces"][2], 1);
+    }
+}
+
+#[test]
+fn paths_start_at_the_root_and_a_moved_file_keeps_its_notes() {
+    let repo = Dir::repo();
+    warn(&repo, "src/a.rs", "Follows the file");
+    repo.git(&["mv", "src/a.rs", "src/auth/moved.rs"]);
+    let map = Map::of(&repo.dir("src/auth"));
+    let view = map.view("at=src/auth/moved.rs&in=src/auth/no/such/folder");
+    assert_eq!(column(&view["selection"]["marks"], "text"), ["Follows the file"]);
+    assert_eq!(
+        (&view["selection"]["marks"][0]["drift"], &view["tiles"]["path"]),
+        (&Value::Null, &json!("src/auth"))
+    );
+    assert_has(map.view("at=a%00b")["problem"].as_str().unwrap(), "NUL");
+}
+
+#[test]
+fn a_crowded_folder_is_summed_and_its_danger_keeps_a_tile() {
+    let repo = Dir::repo();
+    let trace = |area: String, kind| record(&area, "Note", kind);
+    let mut traces: String = (0..3000).map(|file| trace(format!("src/flat/{file}.rs"), "info")).collect();
+    traces += &trace("src/flat/zz.rs".into(), "danger");
+    traces += &trace(format!("src/{}x", "d/".repeat(500)), "info");
+    repo.pipe(&["import", "-"], traces).ok();
+    let view = Map::of(&repo).view("at=src");
+    let all = tiles(&view["tiles"]);
+    assert!(all.len() < 800, "{}", all.len());
+    let leaves = all.iter().filter(|tile| tile["children"].is_null());
+    assert_eq!(leaves.filter_map(|tile| tile["all"]["traces"][0].as_u64()).sum::<u64>(), 3001);
+    assert_eq!(tile(&view, "src/flat/zz.rs")["all"]["lead"]["kind"], "danger");
+    assert_eq!(
+        (&view["selection"]["marks"][0]["kind"], &view["selection"]["more"]),
+        (&json!("danger"), &json!(2982))
+    );
+}
+
+#[test]
+fn an_agent_is_one_across_its_marks_and_no_rival_to_its_subagent() {
+    let (main, other) = two_worktrees();
+    let (first, second) = (Agent::new(&main, "aaaa"), Agent::new(&other, "bbbb"));
+    first.edited("src/a.rs");
+    first.subagent("cccc").edited("src/a.rs");
+    first.command(&["claim", "README.md", "--agent", "writer"]);
+    let map = Map::of(&main);
+    assert_eq!(map.view("")["contested"], json!([]));
+    second.edited("src/a.rs");
+    let view = map.view("");
+    let mut names = column(&view["agents"], "name");
+    names.sort_unstable();
+    assert_eq!(names, ["claude-bbbb", "claude-cccc", "writer"]);
+    assert_eq!(view["tiles"]["all"]["contested"], 1);
+    for name in ["writer", "claude-aaaa"] {
+        assert_eq!(map.view(&format!("agent={name}"))["counts"], json!({"claim": 1, "footprint": 1}));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_demo_has_every_kind_of_mark_and_cleans_up_on_ctrl_c() {
+    let dir = Dir::plain();
+    let mut map = Map::start(&dir, &["demo", "--map"]);
+    let view = map.view("");
+    assert_eq!(view["counts"].as_object().unwrap().len(), 5);
+    let store = std::path::Path::new(view["store"].as_str().unwrap());
+    assert!(store.exists());
+    assert!(
+        dir.program("sh")
+            .args(["-c", &format!("kill -INT {}", map.process.child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert!(map.process.child.wait().unwrap().success());
+    assert!(!store.parent().unwrap().exists() && !dir.join("stigmergy.db").exists());
+}
+
+#[test]
+fn watch_prints_each_new_mark_on_one_safe_line() {
+    let (main, other) = two_worktrees();
+    warn(&main, "src/a.rs", "From before");
+    let (mut plain, mut json) =
+        (Running::start(&main, &["watch"]), Running::start(&main, &["watch", "--json"]));
+    let note = "Two\nlines \u{1b}[2J\u{9b}";
+    warn(&other, "src/b.rs", note);
+    other.run(&["claim", "src/auth/", "--agent", "bob", "--action", "Splitting it"]).ok();
+    Agent::new(&other, "aaaa").edited("README.md");
+    assert_has(&plain.line(), "Z  danger      src/b.rs  tester on other  Two lines [2J (");
+    assert_has(&plain.line(), "Z  claim       src/auth/  bob on other  Splitting it (30m left)");
+    assert_has(&plain.line(), "Z  edit        README.md  claude-aaaa on other");
+    let marks = json!([json.json(), json.json(), json.json()]);
+    assert_eq!(column(&marks, "mark"), ["trace", "claim", "footprint"]);
+    assert_eq!(column(&marks, "agent_id"), ["tester", "bob", "claude-aaaa"]);
+    assert_eq!((&marks[0]["action"], &marks[0]["metadata"]), (&json!(note), &json!({})));
+}
+
+#[test]
+fn watch_misses_none_of_a_burst_and_repeats_none() {
+    let repo = Dir::repo();
+    let mut watch = Running::start(&repo, &["watch", "--json"]);
+    let burst = (0..700).map(|at| record("a", &at.to_string(), "info"));
+    repo.pipe(&["import", "-"], burst.collect::<String>()).ok();
+    warn(&repo, "a", "700");
+    for at in 0..=700 {
+        assert_eq!(watch.json()["action"], at.to_string());
+    }
+}

@@ -124,7 +124,7 @@ impl<'a> Tally<'a> {
     fn add_trace(&mut self, trace: &Glimpse<'_>, now: Millis) {
         let (key, seq, kind, decay) = (trace.key(), trace.seq(), trace.trace_type(), trace.decay());
         let id = self.places.find(&key).unwrap_or_else(|| self.place(&trace.area(), trace.is_on_file()));
-        self.marks[id].exist = true;
+        self.marks[id].make_room(kind == TraceType::Danger);
         let name = trace.agent_id();
         self.authors.add(&name, 1);
         self.tag_lists.add(&trace.tags_json(), 1);
@@ -153,7 +153,7 @@ impl<'a> Tally<'a> {
 
     fn add_presence(&mut self, mark: Mark, matches: bool, is_contested: bool) {
         let id = self.place(mark.area(), false);
-        self.marks[id].exist = true;
+        self.marks[id].make_room(mark.is_urgent());
         let (is_shown, is_listed) = self.admit(id, mark.area().key(), kind_of(&mark), matches);
         if let Some(selector) = &mut self.selector {
             selector.offer(&mark, is_shown);

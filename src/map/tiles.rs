@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Sizes in square pixels: the smallest tile, the smallest with a note, and the smallest open folder.
-const SMALLEST_TILE: f64 = 900.0;
+const SMALLEST_TILE: f64 = 1600.0;
 const SMALLEST_WORDED: f64 = 3500.0;
 const SMALLEST_OPEN: f64 = 9000.0;
 
@@ -24,10 +24,10 @@ const FRAME: f64 = 28.0;
 const MOST_PIXELS: f64 = 1_500_000.0;
 
 /// Marked places are drawn larger than the others, so that they can be read in any repository.
-/// Together they get up to this many times the room of the others, and each at most this share of it.
-const MARKED_ROOM: f64 = 1.3;
-const MOST_FOR_ONE: f64 = 0.06;
-const LEAST_BOOST: f64 = 2.0;
+/// Together they get up to this many times the room of the others, and each unit of size at most this share.
+const MARKED_ROOM: f64 = 1.8;
+const MOST_FOR_ONE: f64 = 0.03;
+const LEAST_BOOST: f64 = 1.0;
 
 /// The part of a folder that its children who did not fit may take.
 const MOST_FOR_REST: f64 = 0.3;
@@ -89,14 +89,25 @@ impl Tile {
 pub(super) struct Marks {
     /// Those that pass the filter.
     pub(super) heat: Heat,
-    /// Whether there is any. Sizes follow this, so that a filter moves nothing.
-    pub(super) exist: bool,
+    /// 0 for none, and more for urgent ones. It ignores the filter, which therefore moves nothing.
+    size: u32,
+}
+
+impl Marks {
+    pub(super) fn make_room(&mut self, is_urgent: bool) {
+        self.size = self.size.max(if is_urgent { 3 } else { 2 });
+    }
+
+    pub(super) fn exist(&self) -> bool {
+        self.size > 0
+    }
 }
 
 #[derive(Clone, Default)]
 struct Sum {
     heat: Heat,
     files: u32,
+    /// The sizes of the marked places, and the number of files without marks.
     marked: u32,
     plain: u32,
     children: Vec<Id>,
@@ -116,8 +127,8 @@ pub(super) fn tiles(places: &Places<'_>, marks: &[Marks], top: Id, pixels: f64) 
         let (sum, is_file) = (&mut rest[0], node.sort == Sort::File);
         sum.heat.absorb(&marks[id].heat);
         sum.files += u32::from(is_file);
-        sum.marked += u32::from(marks[id].exist);
-        sum.plain += u32::from(is_file && !marks[id].exist);
+        sum.marked += marks[id].size;
+        sum.plain += u32::from(is_file && !marks[id].exist());
         if id != ROOT && (id != OTHER_AREAS || sum.marked > 0) {
             let parent = &mut above[node.parent];
             parent.heat.absorb(&sum.heat);
@@ -142,7 +153,7 @@ impl Tiler<'_> {
         // A chain such as `src/main/java` is one tile, and not three frames.
         while let [only] = self.sums[id].children[..]
             && !is_top
-            && !self.marks[id].exist
+            && !self.marks[id].exist()
             && self.places.node(id).sort != Sort::Group
             && !self.sums[only].children.is_empty()
         {
@@ -162,11 +173,11 @@ impl Tiler<'_> {
             all: Face::of(&sum.heat),
             pixels,
             holds,
-            children: if is_top || pixels >= SMALLEST_OPEN { self.children(id, pixels) } else { Vec::new() },
+            children: if pixels >= SMALLEST_OPEN { self.children(id, pixels, is_top) } else { Vec::new() },
         }
     }
 
-    fn children(&self, id: Id, pixels: f64) -> Vec<Tile> {
+    fn children(&self, id: Id, pixels: f64, is_top: bool) -> Vec<Tile> {
         let mut ids = self.sums[id].children.clone();
         let total: f64 = ids.iter().map(|id| self.weight(*id)).sum();
         // The frame takes some room, which also ends any depth of nesting.
@@ -174,15 +185,17 @@ impl Tiler<'_> {
         let least_weight = total * SMALLEST_TILE / pixels;
         let heavier = |a: &Id, b: &Id| self.weight(*b).total_cmp(&self.weight(*a));
         let by_name = |a: &Id, b: &Id| self.places.node(*a).path.cmp(&self.places.node(*b).path);
-        let room = (pixels / SMALLEST_TILE) as usize;
-        let mut rest = Vec::new();
-        if ids.len() > room + 1 {
-            let urgency = |id: &Id| self.sums[*id].heat.urgency();
-            ids.sort_by(|a, b| {
-                urgency(b).total_cmp(&urgency(a)).then_with(|| heavier(a, b)).then_with(|| by_name(a, b))
-            });
-            rest = ids.split_off((room as f64 * (1.0 - MOST_FOR_REST)) as usize);
+        let need = |id: &Id| (self.sums[*id].heat.urgency().to_bits(), self.sums[*id].marked > 0);
+        ids.sort_by(|a, b| need(b).cmp(&need(a)).then_with(|| heavier(a, b)).then_with(|| by_name(a, b)));
+        // A tile with no mark and no room for its name would say nothing.
+        let says_something =
+            |id: &&Id| is_top || self.sums[**id].marked > 0 || self.weight(**id) >= least_weight;
+        let (wanted, room) = (ids.iter().filter(says_something).count(), pixels / SMALLEST_TILE);
+        let shown = if wanted as f64 > room + 1.0 { (room * (1.0 - MOST_FOR_REST)) as usize } else { wanted };
+        if shown == 0 {
+            return Vec::new();
         }
+        let rest = if ids.len() > shown + 1 { ids.split_off(shown) } else { Vec::new() };
         ids.sort_by(|a, b| heavier(a, b).then_with(|| by_name(a, b)));
         let weight = |id: Id| self.weight(id).max(least_weight);
         let drawn: f64 = ids.iter().map(|id| weight(*id)).sum();
@@ -198,7 +211,7 @@ impl Tiler<'_> {
         ids.iter().for_each(|id| all.absorb(&self.sums[*id].heat));
         Tile {
             path: self.places.node(parent).path.clone(),
-            name: format!("{} more", ids.len()),
+            name: format!("+{}", ids.len()),
             sort: Sort::Rest,
             weight: ids.iter().map(|id| self.weight(*id)).sum::<f64>().min(most).max(least) as f32,
             files: ids.iter().map(|id| self.sums[*id].files).sum(),

@@ -129,6 +129,9 @@ impl<'a> Places<'a> {
         };
         let is_topic = !area.is_inside() || matches!(self.node(parent).sort, Sort::Topic | Sort::Group);
         let sort = if is_topic { Sort::Topic } else { Sort::Absent };
+        // A crate can have its folder's name. Its modules then keep their `::`, to stand apart from files.
+        let is_among_files = is_topic && !matches!(self.node(parent).sort, Sort::Topic | Sort::Group);
+        let name_at = if is_among_files { name_at.saturating_sub("::".len()) } else { name_at };
         let node = Node { path: path.to_owned(), name_at, sort, parent };
         self.files.nodes.len() + self.added.add(area.key().to_owned(), node)
     }

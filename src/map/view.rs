@@ -9,7 +9,7 @@ use super::{
     agents::Agent,
     selection::{Selection, Selector},
     tally::Tally,
-    tiles::{self, Tile},
+    tiles::{self, Marks, Tile},
     tree::{Id, Places, ROOT},
     wire::{Card, time_of},
 };
@@ -102,7 +102,7 @@ pub(super) fn of(map: &Map, asked: &Asked) -> Result<View> {
         branch: workspace.branch(),
         store: store.describe(),
         user: map.user.clone(),
-        empty: !marks.iter().any(|marks| marks.exist),
+        empty: !marks.iter().any(Marks::exist),
         trail: trail(&places, top),
         tiles,
         counts,

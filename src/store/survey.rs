@@ -1,6 +1,6 @@
 //! What someone who looks on needs: the marks as they arrive, and a say over one of them.
 
-use super::{TraceStore, moves, rows::Tx, transfer::PAGE};
+use super::{TraceStore, moves, rows::Tx};
 use crate::{
     brief::Mark,
     model::{
@@ -9,6 +9,9 @@ use crate::{
         time::Millis,
     },
 };
+
+/// How many traces are held at once.
+const PAGE: usize = 256;
 
 /// Some of the marks that came after a revision.
 pub(crate) struct Arrivals {

@@ -10,7 +10,7 @@ import readline from "node:readline";
 import { after, before, test } from "node:test";
 import { chromium } from "playwright-core";
 
-const BINARY = path.resolve(process.env.STIGMERGY_BINARY ?? "target/debug/stigmergy-mcp");
+export const BINARY = path.resolve(process.env.STIGMERGY_BINARY ?? "target/debug/stigmergy-mcp");
 const FILES = [
   "README.md",
   "src/auth/session.ts",
@@ -19,7 +19,7 @@ const FILES = [
   "src/db/schema.sql",
 ];
 
-function findChromium() {
+export function findChromium() {
   const names = ["chromium", "chromium-browser", "google-chrome"];
   const onPath = process.env.PATH.split(path.delimiter).flatMap((folder) =>
     names.map((name) => path.join(folder, name)),

@@ -41,7 +41,7 @@ export function selection(area, view, armed) {
     h(
       "summary",
       {},
-      sort === "file" ? "What an agent is told on reading it" : "What an agent is told here",
+      "What an agent is told",
       h("span.count", {}, tokens ? `about ${counted(tokens, "token")}` : "0 tokens"),
     ),
     briefing

@@ -22,11 +22,11 @@ export function tileElement(laid, view, { selected, tabStop }) {
     tile.sort,
     tile.holds && !open && "shut",
     lead && `hot.${lead.kind}`,
-    heat?.claims && (open || !tile.holds) && "claimed",
+    (tile.holds ? tile.own : heat)?.claims && "claimed",
     heat?.footprints && "edited",
     heat?.contested && "contested",
     !tile.all && "cold",
-    !open && (laid.h < 26 || (w < 44 && tile.all)) && "tiny",
+    !open && (tile.all ? sizeOf(laid) : laid.h < 26 && "low"),
     depth === 0 && "outermost",
   ];
   const attributes = {
@@ -38,6 +38,11 @@ export function tileElement(laid, view, { selected, tabStop }) {
   };
   const content = open ? title(laid, view) : face(laid, view);
   return h(`button.tile.${classes.filter(Boolean).join(".")}`, attributes, content);
+}
+
+/** Whether a tile with marks has room for one line, for two, or for more. @param {Box} box */
+function sizeOf({ w, h }) {
+  return h < 34 || w < 36 ? "low" : h < 50 || w < 64 ? "small" : "roomy";
 }
 
 /** @param {Laid} laid @param {View} view */
@@ -56,17 +61,23 @@ function title({ tile, w }, view) {
 }
 
 /** @param {Laid} laid @param {View} view */
-function face({ tile, w, h: height }, view) {
+function face(laid, view) {
+  const { tile, w, h: height } = laid;
   const heat = tile.all;
   const name = h("span.name", {}, tile.name);
   if (!heat) {
-    const size = tile.holds && tile.files > 0 && height >= 42 && w >= 60 && counted(tile.files, "file");
-    return w >= 40 && height >= 17 ? [name, size && h("span.size", {}, size)] : [];
+    const size = tile.sort === "folder" && height >= 38 && w >= 56 && counted(tile.files, "file");
+    return w >= (tile.sort === "rest" ? 24 : 36) && height >= 17
+      ? [name, size && h("span.size", {}, size)]
+      : [];
   }
   const present = new Set([...heat.claimants, ...heat.editors]).size;
-  if (w < 44 || height < 26) return [signs(heat, 0) ?? people(heat, view.agents, false)];
-  if (height < NAME + PERSON) {
-    return [h("span.top", {}, name, signs(heat, 0) ?? people(heat, view.agents, false))];
+  if (sizeOf(laid) !== "roomy") {
+    const isLow = sizeOf(laid) === "low";
+    const marks = signs(heat, isLow ? 0 : w - 8 - present * PERSON);
+    const who = people(heat, view.agents, false, marks ? Math.floor((w - 22) / PERSON) : Math.ceil(w / 45));
+    if (!isLow) return [name, h("span.foot", {}, marks, who)];
+    return [h("span.top", {}, w >= 44 + (marks ? 12 : 0) + present * PERSON && name, marks, who)];
   }
   // In a narrow tile the name gets a line to itself.
   const isWide = w >= 7 * tile.name.length + 52;
@@ -108,15 +119,15 @@ function signs(heat, room) {
 }
 
 /** @param {Heat} heat @param {Agent[]} agents @param {boolean} isNamed */
-function people({ claimants, editors }, agents, isNamed) {
+function people({ claimants, editors }, agents, isNamed, most = Infinity) {
   const person = (/** @type {number} */ index) =>
     h(
       `span.person${agents[index].active ? "" : ".away"}`,
       {},
       avatar(agents[index]),
       isNamed && h("span.who", {}, agents[index].name),
-      claimants.includes(index) ? icon("claim") : isNamed && icon("footprint"),
+      claimants.includes(index) ? most > 1 && icon("claim") : isNamed && icon("footprint"),
     );
-  const present = [...new Set([...claimants, ...editors])];
+  const present = [...new Set([...claimants, ...editors])].slice(0, Math.max(most, 0));
   return present.length ? h("span.people", {}, present.map(person)) : null;
 }

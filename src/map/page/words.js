@@ -71,7 +71,8 @@ export function describe({ path, name, sort, files, holds, all }, agents) {
     all?.claims && `claimed by ${names(all.claimants)}`,
     all?.footprints && `edited by ${names(all.editors)}`,
   ];
-  return [sort === "rest" ? `${name} in ${areaName(path)}` : areaName(path), ...facts.filter(Boolean)].join(
-    " · ",
-  );
+  return [
+    sort === "rest" ? `${name.slice(1)} more in ${areaName(path)}` : areaName(path),
+    ...facts.filter(Boolean),
+  ].join(" · ");
 }

@@ -17,7 +17,7 @@ export function layOut(top, box) {
   plans = new Map();
   /** @param {Tile} tile @param {Box} at @param {Laid | null} parent */
   function place(tile, at, parent) {
-    const children = tile.children ?? [];
+    const children = (tile.children ?? []).toSorted((a, b) => b.weight - a.weight);
     const open = children.length > 0 && at.w >= SMALLEST_OPEN.w && at.h >= SMALLEST_OPEN.h;
     const key = keyOf(tile);
     const laid = { ...at, key, tile, parent, open, depth: parent ? parent.depth + 1 : 0 };

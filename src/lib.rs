@@ -23,6 +23,9 @@
 mod brief;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(fuzzing)]
+#[path = "../fuzz/checks.rs"]
+pub mod fuzzing;
 #[cfg(feature = "cli")]
 mod hooks;
 #[cfg(feature = "cli")]

@@ -78,7 +78,7 @@ fn handle(context: &Context, reply: &Reply, guard: Guard) -> Result<()> {
         return Ok(());
     };
     let mut options = context.options()?;
-    (options.create, options.patience) = (false, PATIENCE);
+    (options.create, options.is_for_hook, options.patience) = (false, true, PATIENCE);
     let store = options.open_at(location, workspace)?;
     reply.send(hooks::answer(&store, &reply.event, guard)?);
     Ok(())

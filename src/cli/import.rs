@@ -46,7 +46,10 @@ pub(super) fn run(context: &Context, path: &Path) -> Outcome {
     };
     let counts =
         imported.map_err(|error| Failure::Failed(format!("{name}: {error}. Nothing was imported.")))?;
-    let Imported { added, updated, unchanged } = counts;
+    let Imported { added, updated, unchanged, met_damage } = counts;
+    if met_damage {
+        output::notice(&format!("{name} is damaged: the traces in its unreadable parts were left out."));
+    }
     context.show(&counts, || {
         format!("Added {}, updated {updated}, left {unchanged} unchanged", counted(added, "trace"))
     })

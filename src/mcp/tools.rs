@@ -61,7 +61,10 @@ impl Tool {
             Self::Reinforce => call.reinforce(),
             Self::Gradient => call.gradient(),
             Self::Claim => call.claim(),
-        }?;
+        };
+        let notice = store.take_notice();
+        let reply = reply.map_err(|error| error.followed_by(notice.as_deref()))?;
+        call.remarks.extend(notice);
         let unknown: Vec<&str> = call.arguments.unused().filter(|name| *name != CLIENT_ARGUMENT).collect();
         if !unknown.is_empty() {
             let (unknown, known) =

@@ -57,6 +57,11 @@ impl Error {
         Self { kind: ErrorKind::Unavailable, message: message.into() }
     }
 
+    pub(crate) fn followed_by(mut self, remark: Option<&str>) -> Self {
+        self.message.extend(remark.into_iter().flat_map(|remark| ["\n", remark]));
+        self
+    }
+
     pub(crate) fn file(verb: &str, path: &Path, cause: io::Error) -> Self {
         Self::unavailable(format!("cannot {verb} {}: {cause}", path.display()))
     }

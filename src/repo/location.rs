@@ -12,8 +12,8 @@ use crate::model::error::{Error, Result};
 
 pub(crate) const DEFAULT_FILE: &str = "stigmergy.db";
 
-/// What SQLite may put after a database's name.
-pub(crate) const FILE_SUFFIXES: [&str; 4] = ["", "-wal", "-shm", "-journal"];
+/// What may follow a database's name. The last is ours, and the others are SQLite's.
+pub(crate) const FILE_SUFFIXES: [&str; 5] = ["", "-wal", "-shm", "-journal", "-pair"];
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Location {

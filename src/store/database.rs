@@ -26,6 +26,11 @@ pub(crate) trait Database: Send + Sync {
 
     /// Where it is, fit to print.
     fn describe(&self) -> String;
+
+    /// Something that happened to the database and that its user should hear of. It is given once.
+    fn take_notice(&self) -> Option<String> {
+        None
+    }
 }
 
 pub(crate) trait Statements {

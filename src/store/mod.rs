@@ -105,6 +105,11 @@ impl TraceStore {
         self.database.describe()
     }
 
+    /// Says, once, that the store's contents were lost while it was open.
+    pub(crate) fn take_notice(&self) -> Option<String> {
+        self.database.take_notice()
+    }
+
     pub(crate) fn read<T>(&self, work: impl FnOnce(&mut Tx<'_>) -> Result<T>) -> Result<T> {
         self.transact(Access::Read, work)
     }

@@ -36,6 +36,8 @@ pub struct OpenOptions {
     pub(crate) sync_every_write: bool,
     /// Whether a missing or older database is made ready. Hooks leave that to others.
     pub(crate) create: bool,
+    /// The process is one of many that each live for a moment, so closing must be quick.
+    pub(crate) is_for_hook: bool,
     /// How long to wait for the database before giving up on a call.
     pub(crate) patience: Duration,
     /// Says where the file is now, once the open one has been deleted or replaced.
@@ -52,6 +54,7 @@ impl OpenOptions {
             directory: None,
             sync_every_write: false,
             create: true,
+            is_for_hook: false,
             patience: Duration::from_secs(10),
             relocate: None,
             on_migration: None,

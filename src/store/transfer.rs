@@ -8,7 +8,7 @@ use super::{TraceStore, database::Access, rows::Tx, sqlite};
 use crate::model::{area::Area, claim::HeldArea, error::Result, scope::Scope, trace::Trace};
 
 /// How many traces are held at once.
-const PAGE: usize = 256;
+pub(super) const PAGE: usize = 256;
 
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(Trace) -> Result<()>;
 
@@ -17,6 +17,9 @@ pub(crate) struct Imported {
     pub(crate) added: u64,
     pub(crate) updated: u64,
     pub(crate) unchanged: u64,
+    /// Parts of the source could not be read.
+    #[serde(skip)]
+    pub(crate) met_damage: bool,
 }
 
 impl Tx<'_> {
@@ -87,12 +90,14 @@ impl TraceStore {
 
     /// Merges a database file, ours or the original's, and leaves that file as it was.
     pub(crate) fn import_database(&self, path: &Path, mut on_trace: impl FnMut()) -> Result<Imported> {
-        let now = self.now()?;
-        self.import(|sink| {
-            sqlite::read_file(path, self.workspace(), now, &mut |trace| {
+        let (now, mut met_damage) = (self.now()?, false);
+        let counts = self.import(|sink| {
+            met_damage = sqlite::read_file(path, self.workspace(), now, &mut |trace| {
                 on_trace();
                 sink(trace)
-            })
-        })
+            })?;
+            Ok(())
+        })?;
+        Ok(Imported { met_damage, ..counts })
     }
 }

@@ -104,14 +104,3 @@ fn a_store_that_is_passed_over_earns_a_notice() {
     other.run(&["import", &stray]).ok();
     assert_eq!(main.export()[0]["action"], "left behind");
 }
-
-#[cfg(unix)]
-#[test]
-fn a_server_moves_to_a_new_file_when_its_own_is_deleted() {
-    let repo = Dir::repo();
-    let mut server = repo.server(&[]);
-    server.deposit("a", "before");
-    repo.git(&["clean", "-qfdx"]);
-    server.deposit("a", "after");
-    assert_eq!(column(&repo.json(&["sense", "a"]), "action"), ["after"]);
-}

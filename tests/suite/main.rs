@@ -4,6 +4,8 @@ mod areas;
 mod briefings;
 mod claims;
 mod cli;
+#[cfg(unix)]
+mod faults;
 mod hooks;
 mod import;
 mod location;

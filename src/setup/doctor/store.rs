@@ -52,11 +52,13 @@ fn health(project: &Project, options: &OpenOptions, location: &Location) -> Resu
     Ok(Finding::ok("store", format!("{} is sound, with {traces} and {claims}", store.describe())))
 }
 
+/// Importing the file reads past damage, where an export stops at the first.
 fn how_to_salvage(path: &Path) -> String {
-    let file = shell_word(path);
+    let [file, saved, aside] =
+        ["", ".saved", ".damaged"].map(|suffix| shell_word(&location::companion(path, suffix)));
     format!(
-        "stop the agents; save what is readable with `stigmergy-mcp export > saved.jsonl`; move {file} and its -wal and \
-         -shm files to another folder; then run `stigmergy-mcp import saved.jsonl`"
+        "stop the agents; save what is readable with `stigmergy-mcp import {file} --db {saved}`; set the file aside \
+         with `mv {file} {aside}`; then run `stigmergy-mcp import {saved} --db {file}`"
     )
 }
 

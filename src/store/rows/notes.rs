@@ -45,9 +45,14 @@ fn read_trace(row: &dyn Row, now: Millis) -> Trace {
 
 impl Tx<'_> {
     fn traces(&mut self, condition: &str, params: &[Param<'_>]) -> Result<Vec<Trace>> {
+        let mut traces = Vec::new();
+        self.append_traces(condition, params, &mut traces).map(|()| traces)
+    }
+
+    fn append_traces(&mut self, condition: &str, params: &[Param<'_>], to: &mut Vec<Trace>) -> Result<()> {
         let (sql, now) =
             (format!("SELECT {COLUMNS} FROM notes WHERE /*project = ?0 AND*/ {condition}"), self.now);
-        self.all(&sql, params, |row| read_trace(row, now))
+        self.sql.query(&sql, params, &mut |row| to.push(read_trace(row, now)))
     }
 
     /// In no particular order.
@@ -75,7 +80,14 @@ impl Tx<'_> {
 
     /// In the order deposited.
     pub(crate) fn traces_after(&mut self, seq: i64, most: usize) -> Result<Vec<Trace>> {
-        self.traces("seq > ?1 ORDER BY seq LIMIT ?2 + 0", params![seq, most])
+        let mut traces = Vec::new();
+        self.append_traces_after(seq, most, &mut traces).map(|()| traces)
+    }
+
+    /// The same, keeping those that were read before a failure.
+    pub(crate) fn append_traces_after(&mut self, seq: i64, most: usize, to: &mut Vec<Trace>) -> Result<()> {
+        // With `>`, SQLite would first visit the row at `seq`, whose page may be damaged.
+        self.append_traces("seq >= ?1 ORDER BY seq LIMIT ?2 + 0", params![seq.saturating_add(1), most], to)
     }
 
     /// The newest first.

@@ -2,7 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::Connection;
 
 use super::{
     failure::{Explain, not_ours},
@@ -10,12 +10,9 @@ use super::{
     statements::Sql,
 };
 use crate::{
-    model::{
-        error::{Error, Result},
-        time::Millis,
-    },
+    model::error::{Error, Result},
     repo::Workspace,
-    store::{database::Access, options::OpenOptions, rows::Tx, transfer::Sink},
+    store::{database::Access, options::OpenOptions},
 };
 
 /// "Stig", in the file's header.
@@ -29,13 +26,13 @@ const VERSION: i64 = MIGRATIONS.len() as i64;
 const MIGRATION_PATIENCE: Duration = Duration::from_secs(300);
 
 #[derive(PartialEq)]
-enum Format {
+pub(super) enum Format {
     Empty,
     Original,
     Ours(i64),
 }
 
-fn identify(sql: &mut Sql<'_>) -> Result<Format> {
+pub(super) fn identify(sql: &mut Sql<'_>) -> Result<Format> {
     match (sql.number("PRAGMA application_id")?, sql.number("PRAGMA user_version")?) {
         (APPLICATION_ID, version @ 1..=VERSION) => Ok(Format::Ours(version)),
         (APPLICATION_ID, version) if version > VERSION => Err(too_new(sql.path, version)),
@@ -62,23 +59,29 @@ pub(super) fn check_current(sql: &mut Sql<'_>) -> Result<()> {
     }
 }
 
+/// Refuses a file that cannot be used, and otherwise opens its log.
+pub(super) fn recognise(connection: &Connection, path: &Path, options: &OpenOptions) -> Result<Format> {
+    let found = identify(&mut Sql::begin(connection, path, Access::Read)?)?;
+    if found != Format::Ours(VERSION) && !options.create {
+        let path = path.display();
+        return Err(Error::refused(format!("{path} is not ready: run `stigmergy-mcp status` once")));
+    }
+    enable_wal(connection, path)?;
+    // A new log is made by the first read after that.
+    Sql::new(connection, path, Access::Read).number("PRAGMA user_version")?;
+    Ok(found)
+}
+
 pub(super) fn make_current(
     connection: &Connection,
     path: &Path,
+    found: Format,
     options: &OpenOptions,
     workspace: &Workspace,
 ) -> Result<()> {
-    let found = identify(&mut Sql::begin(connection, path, Access::Read)?)?;
     if found == Format::Ours(VERSION) {
-        return enable_wal(connection, path);
+        return Ok(());
     }
-    if !options.create {
-        return Err(Error::refused(format!(
-            "{} is not ready: run `stigmergy-mcp status` once",
-            path.display()
-        )));
-    }
-    enable_wal(connection, path)?;
     if found == Format::Original {
         patience::set(MIGRATION_PATIENCE);
     }
@@ -103,7 +106,7 @@ fn enable_wal(connection: &Connection, path: &Path) -> Result<()> {
     loop {
         let mode = connection.query_row("PRAGMA journal_mode = WAL", [], |row| row.get::<_, String>(0));
         let may_pass = match &mode {
-            Ok(mode) if mode == "wal" || mode == "memory" => return Ok(()),
+            Ok(mode) if mode == "wal" => return Ok(()),
             Ok(_) => true,
             Err(cause) => cause.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy),
         };
@@ -115,16 +118,5 @@ fn enable_wal(connection: &Connection, path: &Path) -> Result<()> {
             )));
         }
         attempts += 1;
-    }
-}
-
-/// Reads every trace of a database file, ours or the original's, without changing it.
-pub(crate) fn read_file(path: &Path, workspace: &Workspace, now: Millis, each: Sink<'_>) -> Result<()> {
-    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).explain(path)?;
-    let mut sql = Sql::begin(&connection, path, Access::Read)?;
-    match identify(&mut sql)? {
-        Format::Empty => Ok(()),
-        Format::Original => original::read(&connection, path, "traces", workspace, now, each),
-        Format::Ours(_) => Tx::run(&mut sql, now, |tx| tx.each_trace(each)),
     }
 }

@@ -1,50 +1,91 @@
 //! The SQLite database: one file, shared by many processes.
 
+mod companions;
 mod failure;
+mod file;
 mod format;
 mod integrity;
 mod original;
 mod patience;
+mod salvage;
 mod statements;
 
 use std::{
-    fs,
     path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
+    sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use rusqlite::{Connection, OpenFlags, config::DbConfig};
-
-pub(crate) use format::read_file;
 pub(crate) use integrity::find_damage;
+pub(crate) use salvage::read_file;
 
-use self::{failure::Explain, statements::Sql};
+use self::{
+    file::{Fate, IN_MEMORY, OpenFile},
+    statements::Sql,
+};
 use super::{
     database::{Access, Database, Statements},
     options::OpenOptions,
 };
 use crate::{
-    model::error::{Error, Result},
+    model::error::{Error, ErrorKind, Result},
     repo::{Workspace, location},
 };
 
+/// How often one call follows the store to a new file before it gives up.
+const MOST_REOPENINGS: usize = 8;
+
 pub(crate) struct Sqlite {
-    open: Mutex<OpenFile>,
+    state: Mutex<State>,
     options: OpenOptions,
     workspace: Workspace,
 }
 
-struct OpenFile {
-    connection: Connection,
+#[derive(Default)]
+struct State {
     /// `None` for a database in memory.
     path: Option<PathBuf>,
-    identity: Option<FileIdentity>,
+    /// `None` while the file has to be opened again.
+    open: Option<OpenFile>,
+    /// SQLite finds out only when it opens a file whether it may write to it.
+    is_read_only: bool,
+    /// A file whose contents were lost, until someone has been told.
+    lost: Option<PathBuf>,
 }
 
 impl Sqlite {
     pub(crate) fn open(path: Option<PathBuf>, options: &OpenOptions, workspace: &Workspace) -> Result<Self> {
-        let open = Mutex::new(OpenFile::following_moves(path, options, workspace)?);
-        Ok(Self { open, options: options.clone(), workspace: workspace.clone() })
+        let sqlite = Self { state: Mutex::default(), options: options.clone(), workspace: workspace.clone() };
+        sqlite.connect(&mut sqlite.state(), path)?;
+        Ok(sqlite)
+    }
+
+    /// A panic in a transaction rolls it back, so the state is still sound.
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn connect(&self, state: &mut State, mut path: Option<PathBuf>) -> Result<()> {
+        let open = |path: &Option<PathBuf>| OpenFile::new(path.as_deref(), &self.options, &self.workspace);
+        let existed = path.as_deref().is_some_and(Path::exists);
+        let mut opened = open(&path);
+        // `init` may move the store between the moment it is located and the moment it is opened.
+        let moved_to = self.relocate(&path)?;
+        if moved_to != path {
+            drop(opened);
+            path.iter().filter(|_| !existed).for_each(|made_in_vain| location::delete(made_in_vain));
+            (opened, path) = (open(&moved_to), moved_to);
+        }
+        // A store that `init` moved took its contents along.
+        let lost = state.lost.clone().filter(|lost| Some(lost) == path.as_ref());
+        *state = State { open: Some(opened?), path, is_read_only: false, lost };
+        Ok(())
+    }
+
+    fn relocate(&self, path: &Option<PathBuf>) -> Result<Option<PathBuf>> {
+        match (path, &self.options.relocate) {
+            (Some(_), Some(relocate)) => relocate().map(Some),
+            _ => Ok(path.clone()),
+        }
     }
 }
 
@@ -54,115 +95,60 @@ impl Database for Sqlite {
         access: Access,
         work: &mut dyn FnMut(&mut dyn Statements) -> Result<()>,
     ) -> Result<()> {
-        // A panic in `work` rolls back, so the connection is still sound.
-        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
-        loop {
-            if let Some(path) = open.gone().map(Path::to_owned) {
-                let path = self.options.relocate.as_ref().map_or(Ok(path), |relocate| relocate())?;
-                *open = OpenFile::following_moves(Some(path), &self.options, &self.workspace)?;
-            }
-            patience::set(self.options.patience);
-            let sql = Sql::begin(&open.connection, open.name(), access);
-            // `init` deletes a file that it has merged while it holds the lock that this waited for.
-            if access != Access::Read && open.gone().is_some() {
+        let state = &mut *self.state();
+        for _ in 0..MOST_REOPENINGS {
+            let name = state.path.as_deref().unwrap_or(Path::new(IN_MEMORY));
+            let Some(open) = &mut state.open else {
+                self.connect(state, self.relocate(&state.path)?)?;
                 continue;
+            };
+            patience::set(self.options.patience);
+            let mut sql = Sql::new(&open.connection, name, access);
+            let is_worth_trying = access == Access::Read || !state.is_read_only;
+            let begun = if is_worth_trying { sql.start() } else { Ok(()) };
+            // Looked at under the lock, because `init` holds that while it deletes a file it has merged.
+            let fate = open.fate();
+            let (Fate::Same { log_bytes }, true) = (fate, is_worth_trying) else {
+                drop(sql);
+                let changed = state.open.take().filter(|_| fate == Fate::Changed);
+                if changed.is_some_and(|open| open.abandon(self.options.patience)) {
+                    state.lost.clone_from(&state.path);
+                }
+                continue;
+            };
+            let done = begun
+                .and_then(|()| format::check_current(&mut sql))
+                .and_then(|()| work(&mut sql))
+                .and_then(|()| sql.commit());
+            state.is_read_only |= sql.was_refused_as_read_only() && state.path.is_some();
+            drop(sql);
+            match (&done, access) {
+                // A damaged page may be mended, and must then be read from the disk again.
+                (Err(error), _) if error.kind() == ErrorKind::Unavailable => {
+                    let _ = open.connection.release_memory();
+                }
+                (Ok(()), Access::Write) => open.bound_log(log_bytes),
+                (_, Access::Bulk) => open.bound_log(u64::MAX),
+                _ => {}
             }
-            let mut sql = sql?;
-            format::check_current(&mut sql)?;
-            work(&mut sql)?;
-            return sql.commit();
+            return done;
         }
+        let name = state.path.clone().unwrap_or_default();
+        Err(Error::unavailable(format!("{} keeps being deleted or replaced: try again", name.display())))
     }
 
     fn describe(&self) -> String {
-        self.open.lock().unwrap_or_else(PoisonError::into_inner).name().display().to_string()
-    }
-}
-
-impl OpenFile {
-    /// `init` may move the store between the moment it is located and the moment it is opened.
-    fn following_moves(path: Option<PathBuf>, options: &OpenOptions, workspace: &Workspace) -> Result<Self> {
-        let (Some(path), Some(relocate)) = (&path, &options.relocate) else {
-            return Self::new(path, options, workspace);
-        };
-        let (existed, opened) = (path.exists(), Self::new(Some(path.clone()), options, workspace));
-        let moved_to = relocate()?;
-        if moved_to == *path {
-            return opened;
-        }
-        drop(opened);
-        if !existed {
-            location::delete(path);
-        }
-        Self::new(Some(moved_to), options, workspace)
+        self.state().path.as_deref().unwrap_or(Path::new(IN_MEMORY)).display().to_string()
     }
 
-    /// Its path, once the file there has been deleted or replaced.
-    fn gone(&self) -> Option<&Path> {
-        self.path.as_deref().filter(|path| FileIdentity::of(path) != self.identity)
-    }
-
-    fn new(path: Option<PathBuf>, options: &OpenOptions, workspace: &Workspace) -> Result<Self> {
-        let mut connection = match &path {
-            Some(path) => connect(path, options.create)?,
-            None => Connection::open_in_memory().explain(Path::new(":memory:"))?,
-        };
-        connection.busy_handler(Some(patience::keep_waiting)).explain(Path::new(""))?;
-        let open = Self { connection, identity: path.as_deref().and_then(FileIdentity::of), path };
-        let (connection, name) = (&open.connection, open.name());
-        patience::set(options.patience);
-        connection.set_prepared_statement_cache_capacity(64);
-        // Closing a file that turns out not to be ours must not write to it.
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).explain(name)?;
-        format::make_current(connection, name, options, workspace)?;
-        let synchronous = if options.sync_every_write { "FULL" } else { "NORMAL" };
-        let pragmas = format!("PRAGMA synchronous = {synchronous}; PRAGMA journal_size_limit = 4194304");
-        connection.execute_batch(&pragmas).explain(name)?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).explain(name)?;
-        Ok(open)
-    }
-
-    fn name(&self) -> &Path {
-        self.path.as_deref().unwrap_or(Path::new(":memory:"))
-    }
-}
-
-fn connect(path: &Path, create: bool) -> Result<Connection> {
-    let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    match fs::metadata(path) {
-        Ok(found) if found.is_file() => {}
-        Ok(_) => {
-            return Err(Error::refused(format!(
-                "{} is not a regular file: name a file for the store",
+    fn take_notice(&self) -> Option<String> {
+        self.state().lost.take().map(|path| {
+            format!(
+                "The store {} was deleted or replaced while in use, so earlier traces and claims may be gone. \
+                 Claim your areas again.",
                 path.display()
-            )));
-        }
-        Err(_) if create => {
-            let folder = path.parent().unwrap_or(path);
-            fs::create_dir_all(folder)
-                .map_err(|cause| Error::file("create the store's folder", folder, cause))?;
-            flags |= OpenFlags::SQLITE_OPEN_CREATE;
-        }
-        Err(cause) => return Err(Error::file("open", path, cause)),
-    }
-    Connection::open_with_flags(path, flags).explain(path)
-}
-
-/// Tells when the file at a path was deleted or replaced, as by `git clean -x`.
-#[derive(PartialEq)]
-struct FileIdentity(u64, u64);
-
-impl FileIdentity {
-    #[cfg(unix)]
-    fn of(path: &Path) -> Option<Self> {
-        use std::os::unix::fs::MetadataExt;
-        fs::metadata(path).ok().map(|file| Self(file.dev(), file.ino()))
-    }
-
-    /// Elsewhere an open file can be neither deleted nor replaced.
-    #[cfg(not(unix))]
-    fn of(_: &Path) -> Option<Self> {
-        Some(Self(0, 0))
+            )
+        })
     }
 }
 

@@ -36,6 +36,7 @@ pub(super) fn set_aside(sql: &Sql<'_>) -> Result<()> {
 /// Moves the rows that were set aside into the current tables.
 pub(super) fn carry_over(sql: &mut Sql<'_>, options: &OpenOptions, workspace: &Workspace) -> Result<()> {
     let total = sql.number(&format!("SELECT count(*) FROM {SET_ASIDE}"))? as u64;
+    sql.set_indexes_aside("")?;
     let (connection, path, now) = (sql.connection, sql.path, options.now(None));
     Tx::run(sql, now, |tx| {
         let mut done = 0;

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, path::Path};
 
 use rusqlite::{
-    Connection, ToSql, params_from_iter,
+    Connection, ErrorCode, ToSql, params_from_iter,
     types::{Assign, ValueRef},
 };
 
@@ -13,22 +13,47 @@ use crate::{
     store::database::{Access, Param, Row, Statements},
 };
 
+/// Building an index by sorting is much faster than adding to it row by row. So bulk work sets them
+/// aside once it has written this many rows, and an eighth as many as there are traces.
+const FEWEST_ROWS_TO_REBUILD: u64 = 2048;
+
 /// Rolls back when dropped, unless it was committed.
 pub(super) struct Sql<'a> {
     pub(super) connection: &'a Connection,
     pub(super) path: &'a Path,
     access: Access,
+    last_failure: Option<ErrorCode>,
+    rows_written: u64,
+    set_indexes_aside_at: u64,
+    /// The statements that will make them again.
+    indexes_set_aside: Vec<String>,
 }
 
 impl<'a> Sql<'a> {
-    pub(super) fn begin(connection: &'a Connection, path: &'a Path, access: Access) -> Result<Self> {
-        let mut sql = Self { connection, path, access };
-        // A read that later writes fails at once, whatever the timeout, so writers lock first.
-        sql.execute(if access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])?;
-        if access == Access::Bulk {
-            sql.batch("PRAGMA cache_size = -16000")?;
+    pub(super) fn new(connection: &'a Connection, path: &'a Path, access: Access) -> Self {
+        Self {
+            connection,
+            path,
+            access,
+            last_failure: None,
+            rows_written: 0,
+            set_indexes_aside_at: FEWEST_ROWS_TO_REBUILD,
+            indexes_set_aside: Vec::new(),
         }
-        Ok(sql)
+    }
+
+    pub(super) fn begin(connection: &'a Connection, path: &'a Path, access: Access) -> Result<Self> {
+        let mut sql = Self::new(connection, path, access);
+        sql.start().map(|()| sql)
+    }
+
+    pub(super) fn start(&mut self) -> Result<()> {
+        // A read that later writes fails at once, whatever the timeout, so writers lock first.
+        self.run(if self.access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])?;
+        if self.access == Access::Bulk {
+            self.batch("PRAGMA cache_size = -12000")?;
+        }
+        Ok(())
     }
 
     pub(super) fn batch(&self, statements: &str) -> Result<()> {
@@ -41,8 +66,43 @@ impl<'a> Sql<'a> {
         Ok(number)
     }
 
-    pub(super) fn commit(mut self) -> Result<()> {
-        self.execute("COMMIT", &[]).map(drop)
+    /// Drops the indexes of traces until the commit, but for the one named.
+    pub(super) fn set_indexes_aside(&mut self, except: &str) -> Result<()> {
+        let mut indexes = Vec::new();
+        self.query(
+            "SELECT name, sql FROM sqlite_schema WHERE type = 'index' AND name GLOB 'notes_by_*' AND name <> ?1",
+            &[Param::Text(except)],
+            &mut |row| indexes.push((row.string(0), row.string(1))),
+        )?;
+        self.set_indexes_aside_at = u64::MAX;
+        for (name, definition) in indexes {
+            self.batch(&format!("DROP INDEX \"{}\"", name.replace('"', "\"\"")))?;
+            self.indexes_set_aside.push(definition);
+        }
+        Ok(())
+    }
+
+    pub(super) fn commit(&mut self) -> Result<()> {
+        self.indexes_set_aside.iter().try_for_each(|definition| self.batch(definition))?;
+        self.run("COMMIT", &[]).map(drop)
+    }
+
+    pub(super) fn was_refused_as_read_only(&self) -> bool {
+        self.last_failure == Some(ErrorCode::ReadOnly)
+    }
+
+    pub(super) fn met_damage(&self) -> bool {
+        self.last_failure == Some(ErrorCode::DatabaseCorrupt)
+    }
+
+    fn run(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64> {
+        let statement = self.connection.prepare_cached(sql);
+        let changed = statement.and_then(|mut statement| statement.execute(params_from_iter(params)));
+        self.checked(changed).map(|changed| changed as u64)
+    }
+
+    fn checked<T>(&mut self, result: rusqlite::Result<T>) -> Result<T> {
+        result.inspect_err(|cause| self.last_failure = cause.sqlite_error_code()).explain(self.path)
     }
 }
 
@@ -59,17 +119,26 @@ impl Drop for Sql<'_> {
 
 impl Statements for Sql<'_> {
     fn query(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn Row)) -> Result<()> {
-        let mut statement = self.connection.prepare_cached(sql).explain(self.path)?;
-        let mut rows = statement.query(params_from_iter(params)).explain(self.path)?;
-        while let Some(row) = rows.next().explain(self.path)? {
-            each(row);
-        }
-        Ok(())
+        let read = self.connection.prepare_cached(sql).and_then(|mut statement| {
+            let mut rows = statement.query(params_from_iter(params))?;
+            while let Some(row) = rows.next()? {
+                each(row);
+            }
+            Ok(())
+        });
+        self.checked(read)
     }
 
     fn execute(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64> {
-        let mut statement = self.connection.prepare_cached(sql).explain(self.path)?;
-        Ok(statement.execute(params_from_iter(params)).explain(self.path)? as u64)
+        self.rows_written += 1;
+        if self.access == Access::Bulk && self.rows_written >= self.set_indexes_aside_at {
+            self.set_indexes_aside_at = self.number("SELECT count(*) FROM notes")? as u64 / 8;
+            if self.rows_written >= self.set_indexes_aside_at {
+                // Merging looks traces up by id.
+                self.set_indexes_aside("notes_by_id")?;
+            }
+        }
+        self.run(sql, params)
     }
 }
 

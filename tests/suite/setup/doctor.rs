@@ -133,29 +133,6 @@ fn warns_of_strays_uncommitted_files_and_worktrees_left_out() {
 }
 
 #[test]
-fn its_advice_saves_the_traces_of_a_damaged_store() {
-    let repo = healthy();
-    repo.run(&["deposit", "src/a.rs", "Worth saving"]).ok();
-    let place =
-        "SELECT rootpage, page_size FROM sqlite_schema, pragma_page_size WHERE name = 'notes_by_rank'";
-    let connection = rusqlite::Connection::open(repo.join(STORE)).unwrap();
-    let (page, size): (u32, u32) = connection.query_row(place, [], |row| row.try_into()).unwrap();
-    drop(connection);
-    let mut bytes = fs::read(repo.join(STORE)).unwrap();
-    bytes[((page - 1) * size) as usize..][..size as usize].fill(0xff);
-    repo.write(STORE, bytes);
-    let faults = findings(&repo, "fault");
-    ["is damaged", "export > saved.jsonl", "import saved.jsonl"]
-        .iter()
-        .for_each(|part| assert_has(&faults, part));
-
-    repo.write("saved.jsonl", repo.run(&["export"]).stdout);
-    fs::rename(repo.join(STORE), repo.join("../damaged.db")).unwrap();
-    repo.run(&["import", "saved.jsonl"]).ok();
-    assert_has(&findings(&repo, "ok"), "is sound, with 1 trace");
-}
-
-#[test]
 fn a_launcher_or_a_temporary_copy_on_path_earns_advice() {
     let repo = healthy();
     let said_with = |folder: &Path| {

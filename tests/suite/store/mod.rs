@@ -2,5 +2,6 @@
 
 mod briefings;
 mod claims;
+mod model;
 mod search;
 mod traces;

@@ -52,6 +52,13 @@ impl Server {
         serde_json::from_str(&line).unwrap_or_else(|_| panic!("not a reply: {line:?}"))
     }
 
+    /// Ends it without warning, and gives the whole replies that it had sent and nobody had read.
+    pub fn kill(&mut self) -> Vec<Value> {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+        (&mut self.replies).lines().map_while(|line| serde_json::from_str(&line.ok()?).ok()).collect()
+    }
+
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         self.send(json!({"jsonrpc": "2.0", "method": method, "params": params, "id": 1}).to_string());
         self.receive()

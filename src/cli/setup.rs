@@ -43,7 +43,7 @@ pub(super) fn init(context: &Context, args: &InitArgs) -> Outcome {
     findings.extend(setup::remaining_work(&project, &clients));
 
     let advice = |client: &&'static Client| {
-        client.approval.into_iter().chain(client.limit).map(|advice| (client.title, advice))
+        project.advice_for(client).into_iter().map(|advice| (client.title, advice))
     };
     let to_do: Vec<String> =
         clients.iter().flat_map(advice).map(|(title, advice)| format!("{title}: {advice}")).collect();

@@ -9,9 +9,11 @@ pub(crate) struct Client {
     pub(super) signs: Signs,
     pub(super) files: &'static [SettingsFile],
     /// What only the user can do.
-    pub(crate) approval: Option<&'static str>,
+    pub(super) approval: Option<&'static str>,
     /// Where the files do not reach, and what to do there.
-    pub(crate) limit: Option<&'static str>,
+    pub(super) limit: Option<&'static str>,
+    /// The same, where there is no main worktree: in a bare repository, or outside git.
+    pub(super) limit_without_main: Option<&'static str>,
 }
 
 /// Any one of these means that the client is in use.
@@ -32,7 +34,7 @@ pub(super) struct SettingsFile {
 pub(super) enum Reach {
     /// Committed, and read in the worktree that holds it.
     OwnWorktree,
-    /// Committed, but every worktree reads the main worktree's copy.
+    /// Committed, but a linked worktree reads the main worktree's copy.
     FromMain,
     /// In the main worktree only, and never committed.
     Personal,
@@ -162,6 +164,7 @@ pub(crate) static CLIENTS: [Client; 6] = [
         ],
         approval: Some("trust the folder, then approve the server `stigmergy` and its tools when asked"),
         limit: None,
+        limit_without_main: Some("start it at the root, since in a subfolder it finds no hooks here"),
     },
     Client {
         name: "codex",
@@ -179,6 +182,7 @@ pub(crate) static CLIENTS: [Client; 6] = [
             "trust the project, then review the hooks with /hooks; until then they are silently skipped",
         ),
         limit: None,
+        limit_without_main: Some("trust each worktree on its own"),
     },
     Client {
         name: "gemini",
@@ -195,6 +199,7 @@ pub(crate) static CLIENTS: [Client; 6] = [
         }],
         approval: Some("trust the folder, and each worktree, then allow the `stigmergy` tools when asked"),
         limit: Some("start it at a worktree's root, since in a subfolder it reads no project settings"),
+        limit_without_main: None,
     },
     Client {
         name: "opencode",
@@ -218,6 +223,7 @@ pub(crate) static CLIENTS: [Client; 6] = [
         ],
         approval: None,
         limit: None,
+        limit_without_main: None,
     },
     Client {
         name: "cursor",
@@ -234,6 +240,7 @@ pub(crate) static CLIENTS: [Client; 6] = [
         )],
         approval: Some("enable the server `stigmergy` in its MCP settings"),
         limit: Some(SERVER_ONLY),
+        limit_without_main: None,
     },
     Client {
         name: "vscode",
@@ -246,6 +253,7 @@ pub(crate) static CLIENTS: [Client; 6] = [
         )],
         approval: Some("trust the server `stigmergy` when it first starts"),
         limit: Some(SERVER_ONLY),
+        limit_without_main: None,
     },
 ];
 

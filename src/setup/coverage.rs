@@ -52,6 +52,30 @@ pub(super) fn other_worktrees(project: &Project, clients: &[&'static Client]) ->
     project.worktrees().iter().filter_map(|root| finding(root)).collect()
 }
 
+/// Git refuses a merge that would write over an untracked file, even with the same text.
+pub(super) fn copies_in_main(project: &Project, clients: &[&'static Client]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for client in clients.iter().filter(|_| project.root != project.main_root) {
+        for name in client.files.iter().filter(|file| file.reach == Reach::FromMain).map(|file| file.paths[0])
+        {
+            if git::ask(&project.main_root, ["diff", "--quiet", "HEAD", "--", name]).is_none()
+                || git::ask(&project.main_root, ["ls-files", "--error-unmatch", "--", name]).is_none()
+            {
+                let message = format!(
+                    "{} reads {name} in the main worktree, so it was written there too",
+                    client.title
+                );
+                findings.push(Finding::warning(
+                    "git",
+                    message,
+                    "commit it there, or discard that copy just before you merge this one in",
+                ));
+            }
+        }
+    }
+    findings
+}
+
 fn ask(project: &Project, arguments: &[&str], name: &str) -> Option<Vec<u8>> {
     git::ask(&project.root, arguments.iter().copied().chain([name]))
 }

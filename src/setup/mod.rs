@@ -36,6 +36,7 @@ pub(crate) fn remaining_work(project: &Project, clients: &[&'static Client]) -> 
     let mut findings = vec![program::check(project)];
     findings.extend(clients.iter().flat_map(|client| doctor::conflicts(project, client)));
     findings.extend(coverage::other_worktrees(project, clients));
+    findings.extend(coverage::copies_in_main(project, clients));
     findings.retain(|finding| finding.level != Level::Ok);
     findings
 }

@@ -18,6 +18,7 @@ pub(crate) struct Project {
     pub(super) root: PathBuf,
     /// The same as `root` where there is no main worktree.
     pub(super) main_root: PathBuf,
+    has_main: bool,
     /// The value of `PATH`.
     pub(super) search_path: Option<OsString>,
     pub(super) running_program: Option<PathBuf>,
@@ -31,7 +32,8 @@ impl Project {
     ) -> Self {
         let root = locator.workspace.root().unwrap_or(Path::new("")).to_owned();
         let main = locator.workspace.git().map(Git::main_root).filter(|main| Git::rooted_at(main).is_some());
-        Self { main_root: main.unwrap_or_else(|| root.clone()), root, locator, search_path, running_program }
+        let (has_main, main_root) = (main.is_some(), main.unwrap_or_else(|| root.clone()));
+        Self { root, main_root, has_main, locator, search_path, running_program }
     }
 
     pub(super) fn git(&self) -> Option<&Git> {
@@ -86,12 +88,19 @@ impl Project {
             let mut roots = match file.reach {
                 Reach::OwnWorktree => vec![&self.root],
                 Reach::FromMain => vec![&self.root, &self.main_root],
-                Reach::Personal => vec![&self.main_root],
+                Reach::Personal if self.has_main => vec![&self.main_root],
+                Reach::Personal => Vec::new(),
             };
             roots.dedup();
             found.extend(roots.into_iter().map(|root| (file.path_in(root), file)));
         }
         found
+    }
+
+    /// What the user must approve, and do where the files do not reach.
+    pub(crate) fn advice_for(&self, client: &Client) -> Vec<&'static str> {
+        let limit_here = client.limit_without_main.filter(|_| !self.has_main);
+        [client.approval, client.limit, limit_here].into_iter().flatten().collect()
     }
 
     /// A path as it is shown: from the root where it is inside.

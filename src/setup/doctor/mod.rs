@@ -25,9 +25,8 @@ pub(crate) fn examine(project: &Project, options: &OpenOptions) -> Vec<Finding> 
         // Only what `init` would write is run, because a clone's settings can name any command.
         findings.extend((can_run && outdated.is_empty()).then(|| trial::run(project, client)));
         findings.extend(outdated.into_iter().chain(conflicts(project, client)));
-        findings.extend(
-            client.approval.into_iter().chain(client.limit).map(|advice| Finding::note(client.name, advice)),
-        );
+        findings
+            .extend(project.advice_for(client).into_iter().map(|advice| Finding::note(client.name, advice)));
     }
     for Client { name, title, .. } in project.clients_in_use() {
         if clients.iter().all(|set_up| set_up.name != *name) {

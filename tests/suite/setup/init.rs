@@ -179,9 +179,22 @@ fn from_a_linked_worktree_it_also_writes_what_clients_read_in_the_main_one() {
     let said = linked.setup(ALL).ok();
     assert_has(&said, &format!("the worktree {} lacks", main.path.display()));
     assert!(main.join(".claude/settings.local.json").is_file() && main.join(".codex/hooks.json").is_file());
+    assert_has(&said, "Codex reads .codex/hooks.json in the main worktree");
     assert!(linked.join(".mcp.json").is_file() && !main.join(".mcp.json").exists());
     main.setup(&["uninstall"]).ok();
     assert_eq!((main.tree(), linked.tree()), before);
+}
+
+#[test]
+fn a_bare_repository_is_set_up_from_a_worktree_with_advice_of_its_own() {
+    let origin = Dir::repo();
+    origin.git(&["clone", "-q", "--bare", ".", "../bare.git"]);
+    let bare = origin.dir("../bare.git");
+    bare.setup(ALL).fails(1, "one of its worktrees");
+    let worktree = bare.worktree("feature");
+    assert_has(&worktree.setup(ALL).ok(), "Claude Code: start it at the root");
+    assert!(worktree.join(".codex/hooks.json").is_file() && !bare.join(".codex").exists());
+    assert_eq!(worktree.json(&["status"])["store"], bare.absolute("stigmergy/stigmergy.db"));
 }
 
 #[test]

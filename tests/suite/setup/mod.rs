@@ -2,6 +2,7 @@
 
 mod doctor;
 mod init;
+mod layouts;
 mod store;
 mod uninstall;
 

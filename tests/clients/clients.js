@@ -1,0 +1,112 @@
+// How to run each client without a person, and what its tools are called. `home` holds what a
+// user would set or approve by hand; the repository gets nothing but what `init` writes.
+
+export const claude = {
+  name: "claude",
+  launch: ({ url }) => ({
+    args: ["-p", "Work", "--permission-mode", "acceptEdits", "--allowedTools", "Bash", "mcp__stigmergy"],
+    env: {
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_API_KEY: "made-up",
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      DISABLE_AUTOUPDATER: "1",
+    },
+    home: {},
+  }),
+  tool: (name, input) => ({ name: `mcp__stigmergy__${name}`, input }),
+  read: (path) => ({ name: "Read", input: { file_path: path } }),
+  create: (path) => ({ name: "Write", input: { file_path: path, content: "new\n" } }),
+  shell: (command) => ({ name: "Bash", input: { command } }),
+  delegate: () => ({
+    name: "Agent",
+    input: {
+      description: "Help",
+      prompt: "Help",
+      subagent_type: "general-purpose",
+      run_in_background: false,
+    },
+  }),
+};
+
+export const codex = {
+  name: "codex",
+  launch: ({ url, repository }) => ({
+    // The flag stands in for the user's review of our own hooks.
+    args: ["exec", "-m", "gpt-5.5", "-s", "workspace-write", "--dangerously-bypass-hook-trust", "Work"],
+    env: { SCRIPTED_KEY: "made-up" },
+    home: {
+      ".codex/config.toml": `
+        model_provider = "scripted"
+        check_for_update_on_startup = false
+        model_providers.scripted = { name = "scripted", base_url = "${url}/v1", env_key = "SCRIPTED_KEY", wire_api = "responses" }
+        analytics.enabled = false
+        features = { apps = false, plugins = false }
+        projects.${JSON.stringify(repository)}.trust_level = "trusted"
+      `,
+    },
+  }),
+  tool: (name, input) => ({ name, namespace: "mcp__stigmergy", input }),
+  read: (path) => codex.shell(`sed -n 1,20p ${path}`),
+  create: (path) => ({
+    name: "apply_patch",
+    input: `*** Begin Patch\n*** Add File: ${path}\n+new\n*** End Patch\n`,
+  }),
+  shell: (cmd) => ({ name: "exec_command", input: { cmd, login: false } }),
+};
+
+export const gemini = {
+  name: "gemini",
+  launch: ({ url, directory }) => ({
+    args: ["-p", "Work", "-m", "gemini-2.5-pro", "--approval-mode", "yolo"],
+    env: { GEMINI_API_KEY: "made-up", GOOGLE_GEMINI_BASE_URL: url },
+    home: {
+      ".gemini/trustedFolders.json": JSON.stringify({ [directory]: "TRUST_FOLDER" }),
+      ".gemini/settings.json": JSON.stringify({
+        security: { auth: { selectedType: "gemini-api-key" } },
+        privacy: { usageStatisticsEnabled: false },
+        general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+      }),
+    },
+  }),
+  tool: (name, input) => ({ name: `mcp_stigmergy_${name}`, input }),
+  read: (path) => ({ name: "read_file", input: { file_path: path } }),
+  create: (path) => ({ name: "write_file", input: { file_path: path, content: "new\n" } }),
+  shell: (command) => ({ name: "run_shell_command", input: { command } }),
+};
+
+export const opencode = {
+  name: "opencode",
+  launch: ({ url }) => ({
+    args: ["run", "Work"],
+    env: {
+      npm_config_offline: "true",
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+      OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+      OPENCODE_DISABLE_MODELS_FETCH: "1",
+    },
+    home: {
+      ".config/opencode/opencode.json": JSON.stringify({
+        share: "disabled",
+        model: "scripted/model",
+        provider: {
+          scripted: {
+            npm: "@ai-sdk/openai-compatible",
+            options: { baseURL: `${url}/v1`, apiKey: "made-up" },
+            models: { model: { tool_call: true } },
+          },
+        },
+      }),
+    },
+  }),
+  tool: (name, input) => ({ name: `stigmergy_${name}`, input }),
+  read: (path) => ({ name: "read", input: { filePath: path } }),
+  create: (path) => ({ name: "write", input: { filePath: path, content: "new\n" } }),
+  shell: (command) => ({ name: "bash", input: { command, description: "Run" } }),
+  delegate: () => ({
+    name: "task",
+    input: { description: "Help", prompt: "Help", subagent_type: "general" },
+  }),
+};
+
+export const CLIENTS = [claude, codex, gemini, opencode];

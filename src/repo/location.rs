@@ -65,7 +65,7 @@ impl Locator {
     pub(crate) fn prepare(&self) -> Result<Location> {
         let location = self.locate()?;
         if let (Location::File(path), Some(git)) = (&location, self.workspace.git()) {
-            vet(git, path)?;
+            vetting::check(git, path, vetting::Recheck::WhenIndexChanges)?;
             // A sandbox may make `.git` read-only. The store works all the same.
             let _ = git.exclude(&exclude_patterns(git, path));
         }
@@ -114,9 +114,9 @@ impl Locator {
     }
 }
 
-/// Refuses a default file that came with the repository or is a link.
+/// Refuses a default file that came with the repository or is a link, and writes nothing.
 pub(crate) fn vet(git: &Git, path: &Path) -> Result<()> {
-    vetting::check(git, path, vetting::Recheck::WhenIndexChanges)
+    vetting::check(git, path, vetting::Recheck::Always)
 }
 
 /// Deletes what it can of a database and its companions. What stays is reported as a stray.

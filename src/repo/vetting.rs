@@ -14,6 +14,8 @@ use crate::model::error::{Error, Result};
 pub(super) enum Recheck {
     WhenFileChanges,
     WhenIndexChanges,
+    /// And nothing is remembered, for callers that must not write.
+    Always,
 }
 
 pub(super) fn check(git: &Git, path: &Path, recheck: Recheck) -> Result<()> {
@@ -43,8 +45,14 @@ pub(super) fn check(git: &Git, path: &Path, recheck: Recheck) -> Result<()> {
 }
 
 fn is_tracked(git: &Git, root: &Path, path: &Path, recheck: Recheck) -> bool {
-    let memo = git.own_dir().join("vetted");
     let index = git.common_dir.join("index");
+    let in_index =
+        || memchr::memmem::find(&fs::read(&index).unwrap_or_default(), DEFAULT_FILE.as_bytes()).is_some();
+    let find_out = || index.exists() && ask_git(root).unwrap_or_else(in_index);
+    if recheck == Recheck::Always {
+        return find_out();
+    }
+    let memo = git.own_dir().join("vetted");
     let file_stamp = format!("{:?}", fs::metadata(path).and_then(|file| file.created()).ok());
     let index_stamp =
         format!("{:?}", fs::metadata(&index).ok().map(|index| (index.len(), index.modified().ok())));
@@ -56,9 +64,7 @@ fn is_tracked(git: &Git, root: &Path, path: &Path, recheck: Recheck) -> bool {
             return verdict == "tracked";
         }
     }
-    let in_index =
-        || memchr::memmem::find(&fs::read(&index).unwrap_or_default(), DEFAULT_FILE.as_bytes()).is_some();
-    let tracked = index.exists() && ask_git(root).unwrap_or_else(in_index);
+    let tracked = find_out();
     let verdict = if tracked { "tracked" } else { "untracked" };
     // If this cannot be written, git is asked again next time.
     let _ = fs::create_dir_all(git.own_dir())

@@ -49,7 +49,7 @@ pub(super) fn missing_folders(path: &Path) -> impl Iterator<Item = &Path> {
     path.ancestors().skip(1).take_while(|folder| !folder.exists())
 }
 
-/// Writes only its owner may read, for copies of settings that may hold secrets.
+/// Only its owner may read it: for copies of settings that may hold secrets.
 pub(super) fn write_private(path: &Path, text: &str) -> Result<()> {
     let write = || {
         let folder = path.parent().unwrap_or(path);
@@ -68,7 +68,8 @@ pub(super) struct Staged(Vec<(PathBuf, Option<NamedTempFile>)>);
 impl Staged {
     pub(super) fn new(changes: &[Change]) -> Result<Self> {
         let stage = |change: &Change| {
-            let path = real(&change.path);
+            // Deleting takes the link, and leaves the file behind it to whoever else uses it.
+            let path = if change.after.is_some() { real(&change.path) } else { change.path.clone() };
             let file = change.after.as_deref().map(|text| stage(&path, text)).transpose();
             Ok((path, file.map_err(|cause| Error::file("write", &change.path, cause))?))
         };

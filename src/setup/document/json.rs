@@ -1,12 +1,14 @@
 //! Reads and edits JSON, with or without comments.
 
+use std::ops::Range;
+
 use jsonc_parser::{
     ParseOptions,
     cst::{CstInputValue, CstNode, CstRootNode},
 };
 use serde_json::{Value, json};
 
-use super::{Parsed, Syntax, must_be};
+use super::{Parsed, Syntax, line_start, must_be};
 
 pub(super) fn read(text: &str, syntax: Syntax) -> Parsed<Value> {
     match parse(text, syntax)?.to_serde_value() {
@@ -18,45 +20,84 @@ pub(super) fn read(text: &str, syntax: Syntax) -> Parsed<Value> {
 
 pub(super) fn set(text: &str, syntax: Syntax, path: &[&str], value: Option<&Value>) -> Parsed<String> {
     let root = parse(text, syntax)?;
-    let mut node = CstNode::from(root.object_value_or_set());
+    let mut container = CstNode::from(root.object_value_or_set());
     for (depth, key) in path.iter().enumerate() {
         let rest = &path[depth + 1..];
-        let nested =
-            value.map(|value| input(&rest.iter().rfold(value.clone(), |inner, key| json!({*key: inner}))));
-        let child = if let Some(object) = node.as_object() {
-            let mut named = object.properties();
-            named.retain(|property| property.decoded_name().as_deref() == Some(key));
-            if named.len() > 1 {
-                return Err(format!("`{}` appears twice", path[..=depth].join(".")));
+        match (member(&container, &path[..=depth])?, value) {
+            (Some(member), _) if !rest.is_empty() => {
+                container = member.as_object_prop().and_then(|property| property.value()).unwrap_or(member);
+                continue;
             }
-            match (named.pop(), nested) {
-                (Some(property), _) if !rest.is_empty() => property.value(),
-                (Some(property), Some(new)) => break_with(|| property.set_value(new)),
-                (Some(property), None) => break_with(|| property.remove()),
-                (None, new) => break_with(|| new.map(|new| object.append(key, new))),
+            (Some(member), None) => return Ok(without(text, &member)),
+            (Some(member), Some(value)) => {
+                member.as_object_prop().iter().for_each(|property| property.set_value(input(value)))
             }
-        } else if let (Some(array), Ok(position)) = (node.as_array(), key.parse::<usize>()) {
-            match array.elements().into_iter().nth(position) {
-                Some(element) if !rest.is_empty() => Some(element),
-                element => {
-                    let position = position.min(array.elements().len());
-                    element.into_iter().for_each(CstNode::remove);
-                    break_with(|| nested.map(|new| array.insert(position, new)))
-                }
+            (None, Some(value)) => {
+                append(&container, key, &rest.iter().rfold(value.clone(), |inner, key| json!({*key: inner})))
             }
-        } else {
-            return Err(must_be(&path[..depth], "an object"));
-        };
-        let Some(child) = child else { break };
-        node = child;
+            (None, None) => {}
+        }
+        break;
     }
     Ok(root.to_string())
 }
 
-/// Makes the edit, after which there is no deeper node to visit.
-fn break_with<T>(edit: impl FnOnce() -> T) -> Option<CstNode> {
-    edit();
-    None
+/// The property or element that the path's last key names.
+fn member(container: &CstNode, path: &[&str]) -> Parsed<Option<CstNode>> {
+    let Some((key, parents)) = path.split_last() else { return Ok(None) };
+    if let (Some(array), Ok(position)) = (container.as_array(), key.parse()) {
+        return Ok(array.elements().into_iter().nth(position));
+    }
+    let mut named = container.as_object().ok_or_else(|| must_be(parents, "an object"))?.properties();
+    named.retain(|property| property.decoded_name().as_deref() == Some(key));
+    if named.len() > 1 {
+        Err(format!("`{}` appears twice", path.join(".")))
+    } else {
+        Ok(named.pop().map(CstNode::from))
+    }
+}
+
+fn append(container: &CstNode, key: &str, value: &Value) {
+    if let Some(object) = container.as_object() {
+        object.append(key, input(value));
+    } else if let Some(array) = container.as_array() {
+        array.append(input(value));
+    }
+}
+
+/// Cuts out a member and one comma. The parser's own removal takes the comments beside it too.
+fn without(text: &str, member: &CstNode) -> String {
+    let neighbours = [
+        member.next_siblings().find(|node| !node.is_trivia()),
+        member.previous_siblings().find(|node| !node.is_trivia()),
+    ];
+    let (mut text, mut gap) = (text.to_owned(), span(member));
+    if let Some(comma) = neighbours.iter().flatten().find(|node| node.is_comma()).map(span) {
+        if comma.start < gap.start {
+            gap = gap.start - 1..gap.end - 1;
+        }
+        text.replace_range(comma, "");
+    }
+    let (before, after) = (text[..gap.start].trim_end(), text[gap.end..].trim_start());
+    let (start, rest_of_line) =
+        (line_start(&text, gap.start), text[gap.end..].split_inclusive('\n').next().unwrap_or_default());
+    let is_all_there_is =
+        member.parent().is_some_and(|parent| span(&parent.into()).start + 1 == before.len())
+            && after.starts_with(['}', ']']);
+    if is_all_there_is {
+        gap = before.len()..text.len() - after.len();
+    } else if text[start..gap.start].trim().is_empty() && rest_of_line.trim().is_empty() {
+        gap = start..gap.end + rest_of_line.len();
+    }
+    text.replace_range(gap, "");
+    text
+}
+
+fn span(node: &CstNode) -> Range<usize> {
+    let lineage = [node.clone()].into_iter().chain(node.ancestors().map(CstNode::from));
+    let length = |node: CstNode| node.to_string().len();
+    let start = lineage.map(|node| node.previous_siblings().map(length).sum::<usize>()).sum();
+    start..start + length(node.clone())
 }
 
 fn parse(text: &str, syntax: Syntax) -> Parsed<CstRootNode> {

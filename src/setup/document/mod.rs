@@ -96,6 +96,10 @@ pub(super) fn line_end(text: &str) -> &'static str {
     if text.matches("\r\n").count() * 2 > text.matches('\n').count() { "\r\n" } else { "\n" }
 }
 
+fn line_start(text: &str, position: usize) -> usize {
+    text[..position].rfind('\n').map_or(0, |newline| newline + 1)
+}
+
 fn read(text: &str, syntax: Syntax) -> Parsed<Value> {
     if syntax == Syntax::Toml { toml::read(text) } else { json::read(text, syntax) }
 }

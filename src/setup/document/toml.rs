@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde_json::Value;
 use toml_edit::{Document, Item, Key};
 
-use super::{Parsed, line_end};
+use super::{Parsed, line_end, line_start};
 
 pub(super) fn read(text: &str) -> Parsed<Value> {
     toml_edit::de::from_str(text).map_err(|cause| not_valid(text, cause.message(), cause.span()))
@@ -100,10 +100,6 @@ fn with_comma(text: &str, span: Range<usize>) -> Range<usize> {
         Some(rest) => before.len()..text.len() - rest.len(),
         None => before.trim_end_matches(',').len()..span.end,
     }
-}
-
-fn line_start(text: &str, position: usize) -> usize {
-    text[..position].rfind('\n').map_or(0, |newline| newline + 1)
 }
 
 /// JSON's strings, numbers and booleans are TOML's too.

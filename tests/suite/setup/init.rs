@@ -55,8 +55,10 @@ fn keeps_other_peoples_text_and_twice_is_once() {
 #[test]
 fn a_dry_run_shows_the_diff_and_writes_nothing() {
     let repo = Dir::with_their_settings();
+    repo.write("stigmergy.db", "");
     let before = repo.tree();
     let diff = repo.setup(&[ALL, &["--dry-run"]].concat()).ok();
+    assert_has(&diff, "would take in stigmergy.db");
     assert_has(&diff, "--- .codex/config.toml\n+++ .codex/config.toml\n");
     assert_has(&diff, "\n+[mcp_servers.stigmergy]\n");
     assert_eq!(repo.tree(), before);

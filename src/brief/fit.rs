@@ -1,10 +1,10 @@
 //! Fills a budget with lines, and lays them out under their paths.
 
-use std::collections::HashMap;
+use std::{cmp::Ordering, collections::HashMap};
 
 use super::{
     Bearing, Briefing, Entry, Mark, Reader,
-    order::Tier,
+    order::{Tier, weight},
     tokens::{Cost, TOKEN, cost},
     wording::{self, Echoes},
 };
@@ -157,7 +157,11 @@ impl<'a> Layout<'a> {
         }
         self.sections.sort_by_key(|(first, _)| first.bearing == Bearing::Near);
         let mut text = vec![wording::HEADER.to_owned()];
-        for (first, lines) in &self.sections {
+        for (first, lines) in &mut self.sections {
+            let place = |line: &usize| {
+                (self.lines[*line].candidate.tier, -weight(&self.lines[*line].candidate.entry.mark))
+            };
+            lines.sort_by(|a, b| place(a).partial_cmp(&place(b)).unwrap_or(Ordering::Equal));
             text.push(wording::heading(first.area()));
             text.extend(lines.iter().map(|line| std::mem::take(&mut self.lines[*line].text)));
         }

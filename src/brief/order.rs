@@ -49,7 +49,33 @@ pub(super) fn by_priority(entries: &[Entry]) -> Vec<(Tier, &Entry)> {
         })
         .collect();
     placed.sort_by_key(|(place, _)| *place);
-    placed.into_iter().map(|((tier, ..), entry)| (tier, entry)).collect()
+    let mut ordered: Vec<_> = placed.into_iter().map(|((tier, ..), entry)| (tier, entry)).collect();
+    favour_shared_notes(&mut ordered);
+    ordered
+}
+
+/// With several areas asked about, a sentence counts for each that carries it: the more, the nearer
+/// the top of that area's notes it is and the fewer those are. For one area this changes nothing.
+fn favour_shared_notes(ordered: &mut [(Tier, &Entry)]) {
+    let start = ordered.partition_point(|(tier, _)| *tier < Tier::On);
+    let end = ordered.partition_point(|(tier, _)| *tier <= Tier::On);
+    let notes = &mut ordered[start..end];
+    let mut piles: HashMap<&str, Vec<&str>> = HashMap::new();
+    for &(_, entry) in notes.iter() {
+        piles.entry(entry.area().key()).or_default().push(entry.mark.text());
+    }
+    if piles.len() < 2 {
+        return;
+    }
+    // Whole numbers, so that the sums do not depend on the map's order.
+    let mut worth: HashMap<&str, u64> = HashMap::new();
+    for pile in piles.values() {
+        for (depth, sentence) in pile.iter().enumerate() {
+            *worth.entry(sentence).or_default() +=
+                (1e6 / (((depth + 3) * (pile.len() + 1)) as f64).sqrt()) as u64;
+        }
+    }
+    notes.sort_by_cached_key(|(_, entry)| Reverse(worth[entry.mark.text()]));
 }
 
 fn tier(entry: &Entry, is_newest: bool) -> Tier {
@@ -66,7 +92,7 @@ fn tier(entry: &Entry, is_newest: bool) -> Tier {
 }
 
 /// Claims, then traces by strength, then footprints.
-fn weight(mark: &Mark) -> f64 {
+pub(super) fn weight(mark: &Mark) -> f64 {
     match mark {
         Mark::Claim(_) => 2.0,
         Mark::Trace(trace) => trace.strength,

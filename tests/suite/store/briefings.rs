@@ -189,3 +189,18 @@ fn repeats_and_weak_notes_do_not_hide_an_older_one() {
         assert_has(&among_many, "Weak note 125");
     });
 }
+
+#[test]
+fn a_note_on_several_of_the_areas_comes_before_a_newer_one_on_one() {
+    on_each_database(|store, clock| {
+        let areas = ["a", "b", "c", "d"];
+        areas.iter().for_each(|area| drop(leave(&store, area, TraceType::Info, "On all four")));
+        for number in 0..24 {
+            clock.advance_hours(0.01);
+            leave(&store, areas[number % 4], TraceType::Info, &format!("On one only, {number}"));
+        }
+        let briefing = store.brief(&Sense::new("a").also(areas), 130).unwrap();
+        assert_has(&briefing, "On all four");
+        assert_lacks(&briefing, "On one only, 8");
+    });
+}

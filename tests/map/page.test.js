@@ -91,7 +91,7 @@ mapTest(
     await button("Confirm").click();
     await tileSays(SESSION, /strength 0\.70/);
     assert.ok(repo.traces()[0].reinforced_at);
-    await button("Resolve").click();
+    await button("Resolve").dblclick();
     assert.equal(repo.traces().length, 1);
     await button("Delete it?").click();
     await panel.getByText("None on this area.").waitFor();
@@ -179,6 +179,9 @@ mapTest("zooming works by mouse, by the trail and by Back", async ({ repo, page,
   await tile("crate::net::tcp").getByText("Blocks the runtime").waitFor();
   await page.goBack();
   await tile(POOL).waitFor();
+  await page.goto(new URL("?in=src/db/deleted", page.url()).href);
+  await tile(POOL).waitFor();
+  assert.equal(param(page, "in"), "src/db");
 });
 
 mapTest(

@@ -8,6 +8,7 @@ import { overview } from "./overview.js";
 import { NO_FILTERS, current, move, toParams } from "./place.js";
 import { selection } from "./selection.js";
 import { treemap } from "./treemap.js";
+import { isSamePath } from "./words.js";
 
 const MORE_MARKS = 50;
 
@@ -37,6 +38,12 @@ function query() {
 
 /** @param {View} fresh */
 function show(fresh) {
+  const { path } = fresh.tiles;
+  if (current().in && !isSamePath(current().in, path)) {
+    // The folder has gone, and these are the tiles of one that encloses it.
+    move({ in: path === "." ? "" : path }, "replaceState");
+    return refresh();
+  }
   const isAnotherArea = view && view.selection?.path !== fresh.selection?.path;
   view = fresh;
   drawChrome(view, current());
@@ -113,6 +120,8 @@ const DEEDS = {
 
 document.addEventListener("click", (event) => {
   const button = event.target instanceof Element ? event.target.closest("button") : null;
+  // A double click must not pass for the two clicks that delete.
+  if (event.detail > 1 && button?.closest(".card")) return;
   if (button?.dataset.do) DEEDS[button.dataset.do](button.dataset.value ?? "");
 });
 

@@ -16,12 +16,12 @@ export const toParams = (place) => new URLSearchParams(Object.entries(place).fil
 /** @param {Place} place */
 export const isFiltered = ({ kind, agent, tag, q }) => Boolean(kind || agent || tag || q);
 
-/** @param {Partial<Place>} change */
-export function move(change) {
+/** @param {Partial<Place>} change @param {"pushState" | "replaceState"} step */
+export function move(change, step = "pushState") {
   const search = String(toParams({ ...current(), ...change })).replaceAll("%2F", "/");
   const url = search ? `?${search}` : location.pathname;
   if (new URL(url, location.href).search === location.search) return;
   // Typing makes one step in the history, and not one for each letter.
   const isTyping = Object.keys(change).join() === "q" && current().q !== "";
-  history[isTyping ? "replaceState" : "pushState"](null, "", url);
+  history[isTyping ? "replaceState" : step](null, "", url);
 }

@@ -99,7 +99,7 @@ function face(laid, view) {
 
 /** @param {Heat} heat @param {boolean} isOwn whether all these marks are on the tile's own area */
 function words({ lead, contested, purpose }, isOwn) {
-  if (isOwn && contested && lead?.kind !== "danger") return "Two agents are changing this";
+  if (isOwn && contested && lead?.kind !== "danger") return "Two agents at once";
   return lead?.text ?? (isOwn ? purpose : "");
 }
 

@@ -4,6 +4,7 @@ mod chart;
 mod compare;
 mod git;
 mod hook;
+mod map;
 mod mcp;
 mod output;
 mod program;
@@ -25,6 +26,8 @@ enum Command {
     Replay(replay::Args),
     /// Time real server processes on stores of 100 to 1,000,000 traces
     Speed(speed::Args),
+    /// Time the map in a real browser, on a large repository
+    Map(map::Args),
     /// Compare the token cost of one agent, message passing and stigmergy on the same tasks
     Compare(Box<compare::Args>),
     /// List the saved runs of `compare`
@@ -39,6 +42,7 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Replay(args) => replay::run(&args),
         Command::Speed(args) => speed::run(&args),
+        Command::Map(args) => map::run(&args),
         Command::Compare(args) => compare::run(&args),
         Command::Runs(args) => compare::list(&args),
         Command::Show(args) => compare::show(&args),

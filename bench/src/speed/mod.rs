@@ -7,10 +7,10 @@ mod fleet;
 mod hooks;
 mod ledger;
 mod memory;
-mod population;
+pub mod population;
 mod replica;
 mod report;
-mod store;
+pub mod store;
 mod writers;
 
 use std::collections::BTreeSet;

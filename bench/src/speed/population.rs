@@ -24,6 +24,7 @@ pub enum Shape {
 pub struct Population {
     pub size: usize,
     shape: Shape,
+    files: usize,
     made_at: Timestamp,
 }
 
@@ -53,7 +54,12 @@ impl Trace {
 
 impl Population {
     pub fn new(size: usize, shape: Shape) -> Self {
-        Self { size, shape, made_at: Timestamp::now() }
+        Self { size, shape, files: FILES, made_at: Timestamp::now() }
+    }
+
+    /// The same, spread over another number of files.
+    pub fn over(self, files: usize) -> Self {
+        Self { files, ..self }
     }
 
     pub fn traces(&self) -> impl Iterator<Item = Trace> {
@@ -68,7 +74,7 @@ impl Population {
     fn trace(&self, index: usize) -> Trace {
         let mut rng = fastrand::Rng::with_seed(index as u64);
         let id = uuid::Builder::from_random_bytes(rng.u128(..).to_le_bytes()).into_uuid().to_string();
-        let file = if self.shape == Shape::OneFile { 0 } else { rng.usize(..FILES) };
+        let file = if self.shape == Shape::OneFile { 0 } else { rng.usize(..self.files) };
         let is_rare = index % RARE_EVERY == self.size.min(RARE_EVERY) / 2;
         // Rare traces are weak, so that a search from the strongest down meets them last.
         let mixed_intensity = if is_rare { 0.2 } else { 0.2 + 0.8 * rng.f64() };
@@ -97,7 +103,7 @@ impl Population {
     }
 }
 
-fn path(file: usize) -> String {
+pub fn path(file: usize) -> String {
     let (a, b, c, d) = (file / 2000, file / 200 % 10, file / 40 % 5, file / 10 % 4);
     format!("src/a{a}/b{b}/c{c}/d{d}/file{}.rs", file % 10)
 }

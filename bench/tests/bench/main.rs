@@ -2,6 +2,7 @@
 
 mod compare;
 mod fake_api;
+mod map;
 mod providers;
 mod replay;
 mod runs;

@@ -49,3 +49,23 @@ need_python() {
   fi
   PATH=$venv/bin:$PATH
 }
+
+# Puts PostgreSQL 15 or later and PgBouncer on PATH. Debian keeps them elsewhere.
+need_postgres() {
+  command -v initdb >/dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null ||
+    install_packages postgresql
+  PATH=$PATH:/usr/sbin:$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
+  need pgbouncer pgbouncer
+  need openssl openssl
+  need python3 python3
+}
+
+# Prints the path of a Node.js that is new enough for the conformance suite.
+newer_node() {
+  node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' && command -v node && return
+  if [ ! -x "$target/node/bin/node" ]; then
+    command -v micromamba >/dev/null || fail "the conformance suite needs Node.js 22: please install it, or micromamba"
+    micromamba create --quiet --yes --prefix "$target/node" --channel conda-forge nodejs=22 >&2
+  fi
+  echo "$target/node/bin/node"
+}

@@ -14,7 +14,8 @@
 //! # Ok::<(), stigmergy_mcp::Error>(())
 //! ```
 //!
-//! The `cli` feature, on by default, builds the binary. A library user can turn it off.
+//! Three features are on by default, and a library user can turn each off: `postgres`, `cli` (the
+//! binary) and `http` (the binary's `serve --http` and `token`).
 
 #![deny(missing_docs)]
 // The lower layers hold some things that only the command line calls.

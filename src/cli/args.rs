@@ -29,9 +29,12 @@ pub(super) struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
 pub(super) struct Global {
-    /// The store: a file or :memory: [env: STIGMERGY_DB_PATH] [default: the repository's own]
+    /// The store: a file, :memory: or a postgres:// URL [env: STIGMERGY_DB_PATH] [default: the repository's own]
     #[arg(long, global = true, value_name = "STORE")]
     pub(super) db: Option<PathBuf>,
+    /// The project in PostgreSQL [env: STIGMERGY_PROJECT] [default: origin's host and path]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub(super) project: Option<String>,
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub(super) json: bool,
@@ -89,6 +92,10 @@ pub(super) enum Command {
     },
     /// Try the store, the server and the hooks; exits 1 if there is a fault
     Doctor,
+    /// Manage the tokens that `serve --http` accepts
+    #[cfg(feature = "http")]
+    #[command(subcommand)]
+    Token(super::token::TokenCommand),
     /// Watch three agents coordinate in a scratch repository
     #[command(mut_group("page", |page| page.requires("map")))]
     Demo {
@@ -107,6 +114,9 @@ pub(super) struct ServeArgs {
     /// Reply with JSON, or with briefings and one-line confirmations
     #[arg(long, default_value = "json", value_parser = one_of([("json", Replies::Json), ("brief", Replies::Brief)]))]
     pub(super) replies: Replies,
+    #[cfg(feature = "http")]
+    #[command(flatten)]
+    pub(super) remote: super::serve_http::HttpArgs,
 }
 
 #[derive(Args)]

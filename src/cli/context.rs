@@ -27,13 +27,15 @@ use crate::{
 pub(super) struct Context {
     pub(super) json: bool,
     pub(super) db: Option<PathBuf>,
+    pub(super) project: Option<String>,
 }
 
 impl Context {
     pub(super) fn new(global: Global) -> Self {
         let from_environment =
             || env::var_os("STIGMERGY_DB_PATH").filter(|value| !value.is_empty()).map(PathBuf::from);
-        Self { json: global.json, db: global.db.or_else(from_environment) }
+        let project = global.project.or_else(|| variable("STIGMERGY_PROJECT"));
+        Self { json: global.json, db: global.db.or_else(from_environment), project }
     }
 
     pub(super) fn locator(&self, anchor: Anchor) -> Result<Locator> {
@@ -58,7 +60,9 @@ impl Context {
                 return Err(Error::invalid(format!("STIGMERGY_SYNC must be normal or full, not {other}")));
             }
         };
-        Ok(OpenOptions::new().sync_every_write(sync_every_write))
+        let mut options = OpenOptions::new().sync_every_write(sync_every_write);
+        options.project.clone_from(&self.project);
+        Ok(options)
     }
 
     /// The store, for a person or an agent at a shell.

@@ -11,9 +11,13 @@ mod interrupt;
 mod map;
 mod output;
 mod serve;
+#[cfg(feature = "http")]
+mod serve_http;
 mod setup;
 mod status;
 mod table;
+#[cfg(feature = "http")]
+mod token;
 mod traces;
 mod watch;
 
@@ -35,6 +39,10 @@ pub fn main() -> ExitCode {
         Err(usage) if std::env::args_os().nth(1).is_some_and(|command| command == "hook") => {
             let _ = usage.print();
             ExitCode::SUCCESS
+        }
+        Err(usage) if output::without_credentials(&usage.to_string()) != usage.to_string() => {
+            let message = "a URL was given where none is expected: a store goes after --db";
+            failure::exit_code(Err(failure::Failure::Usage(message.to_owned())))
         }
         Err(usage) => usage.exit(),
     }
@@ -63,6 +71,8 @@ fn run(Cli { command, global }: Cli) -> Outcome {
         Command::Init(args) => setup::init(&context, &args),
         Command::Uninstall { dry_run } => setup::uninstall(&context, dry_run),
         Command::Doctor => setup::doctor(&context),
+        #[cfg(feature = "http")]
+        Command::Token(command) => token::run(&context, command),
         Command::Demo { map: true, page } => demo::map::run(&context, &page),
         Command::Demo { .. } => demo::run(),
         Command::Completions { shell } => {

@@ -48,7 +48,8 @@ pub(super) fn error(message: &str) {
 
 fn tell(label: String, message: &str) {
     // There is nowhere left to report a failure to write here.
-    let _ = writeln!(anstream::stderr(), "{label} {}", message.replace(is_invisible, " "));
+    let _ =
+        writeln!(anstream::stderr(), "{label} {}", without_credentials(message).replace(is_invisible, " "));
 }
 
 /// Drawn only on a terminal, and cleared when dropped.
@@ -58,4 +59,16 @@ pub(super) fn progress(doing: &'static str, total: Option<u64>) -> ProgressBar {
     let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new);
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
     bar.with_style(style).with_message(doing).with_finish(ProgressFinish::AndClear)
+}
+
+/// Hides a URL that was given in the wrong place, and is therefore quoted in a message.
+pub(super) fn without_credentials(message: &str) -> String {
+    let secret = |word: &String| {
+        let has_password = |rest: &str| {
+            rest.contains('?') || rest.split('@').next().is_some_and(|it| it.contains(':'))
+        };
+        word.split_once("://").is_some_and(|(_, rest)| has_password(rest))
+    };
+    let words = std::env::args_os().filter_map(|word| word.into_string().ok()).filter(secret);
+    words.fold(message.to_owned(), |message, url| message.replace(&url, "<the URL>"))
 }

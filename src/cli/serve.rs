@@ -13,6 +13,10 @@ use super::{args::ServeArgs, context::Context, failure::Outcome, output};
 use crate::{mcp::Server, repo::Anchor, setup::FOLDER_VARIABLE};
 
 pub(super) fn run(context: &Context, args: ServeArgs) -> Outcome {
+    #[cfg(feature = "http")]
+    if let Some(address) = args.remote.http {
+        return super::serve_http::run(context, address, args.remote, args.replies);
+    }
     // Clients stop their servers with these. Every answered write is already committed, and one
     // that is under way rolls back, so there is nothing to wait for.
     for signal in [SIGINT, SIGTERM] {

@@ -19,17 +19,20 @@ pub(super) fn run(context: &Context) -> Outcome {
     let strongest = store.gradient(&Gradient::new("."))?;
     let by_type: Map<String, Value> =
         summary.by_type.iter().map(|(kind, count)| (kind.to_string(), json!(count))).collect();
-    let as_json = json!({
+    let mut as_json = json!({
         "store": place,
         "traces": summary.traces(),
         "by_type": by_type,
         "faded": summary.faded,
         "claims": summary.claims,
     });
-    context.show(&as_json, || text(&place, &summary, &strongest))
+    if let Some(project) = store.project() {
+        as_json["project"] = project.into();
+    }
+    context.show(&as_json, || text(&place, store.project(), &summary, &strongest))
 }
 
-fn text(place: &str, summary: &Summary, strongest: &[Trace]) -> String {
+fn text(place: &str, project: Option<&str>, summary: &Summary, strongest: &[Trace]) -> String {
     let label = |name: &str| paint(BOLD, format!("{name:<8}"));
     let by_type: Vec<String> =
         summary.by_type.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
@@ -39,6 +42,9 @@ fn text(place: &str, summary: &Summary, strongest: &[Trace]) -> String {
         format!("{} {} ({}{faded})", label("Traces"), summary.traces(), by_type.join(", ")),
         format!("{} {}", label("Claims"), summary.claims.len()),
     ];
+    if let Some(project) = project {
+        lines.insert(1, format!("{} {}", label("Project"), one_line(project)));
+    }
     if !summary.claims.is_empty() {
         lines.push(format!("\n{}\n{}", paint(BOLD, "Claimed"), table::claims(&summary.claims, summary.now)));
     }

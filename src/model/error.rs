@@ -53,6 +53,13 @@ impl Error {
         Self { kind: ErrorKind::Refused, message: message.into() }
     }
 
+    pub(crate) fn too_new(store: impl fmt::Display, found: i64, known: i64) -> Self {
+        Self::refused(format!(
+            "{store} has format {found}, which is newer than this program's {known}, and was left untouched: \
+             upgrade stigmergy-mcp"
+        ))
+    }
+
     pub(crate) fn unavailable(message: impl Into<String>) -> Self {
         Self { kind: ErrorKind::Unavailable, message: message.into() }
     }

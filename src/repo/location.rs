@@ -27,7 +27,8 @@ impl Location {
     pub(crate) fn parse(value: &Path) -> Self {
         match value.to_str() {
             Some(":memory:") => Self::Memory,
-            Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
+            // Any other URL is refused later. As a path, its password would become a folder's name.
+            Some(url) if url.split_once("://").is_some_and(|(scheme, _)| scheme.len() > 1) => {
                 Self::Postgres(url.into())
             }
             _ => Self::File(value.to_owned()),

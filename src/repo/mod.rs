@@ -5,6 +5,8 @@
 mod files;
 pub(crate) mod git;
 pub(crate) mod location;
+#[cfg_attr(not(feature = "postgres"), allow(dead_code))]
+pub(crate) mod project;
 pub(crate) mod settings;
 mod vetting;
 mod workspace;

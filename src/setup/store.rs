@@ -64,7 +64,7 @@ impl<'a> StorePlan<'a> {
         let merged = match self.merges.as_ref().map(|path| (path, open(Location::File(path.clone())))) {
             Some((path, Ok(default))) => Some(self.merge(&store, default, path)?),
             Some((_, Err(error))) if error.kind() != ErrorKind::Refused => return Err(error),
-            _ => self.save_setting().map(|()| None)?,
+            _ => self.save_setting(&store).map(|()| None)?,
         };
         let mut findings = strays(self.project, &self.location);
         if let Location::File(path) = &earlier
@@ -74,7 +74,8 @@ impl<'a> StorePlan<'a> {
         {
             findings.push(passed_over(self.project, path));
         }
-        Ok(StoreReady { place: store.describe(), merged, findings })
+        let project = store.project().map(|name| format!(", project {name}")).unwrap_or_default();
+        Ok(StoreReady { place: store.describe() + &project, merged, findings })
     }
 
     /// Comes last, because the clients' plan may also edit git's list of exclusions.
@@ -84,7 +85,7 @@ impl<'a> StorePlan<'a> {
 
     /// A server that was waiting to write finds the file gone, reads the setting and writes there.
     fn merge(&self, store: &TraceStore, default: TraceStore, path: &Path) -> Result<u64> {
-        let counts = store.absorb(&default, || self.save_setting().map(|()| location::delete(path)))?;
+        let counts = store.absorb(&default, || self.save_setting(store).map(|()| location::delete(path)))?;
         // Windows deletes no file that is open.
         if cfg!(windows) {
             drop(default);
@@ -93,9 +94,11 @@ impl<'a> StorePlan<'a> {
         Ok(counts.added + counts.updated + counts.unchanged)
     }
 
-    fn save_setting(&self) -> Result<()> {
-        let Some((git, settings)) = self.project.git().zip(self.settings.as_ref()) else { return Ok(()) };
-        if Settings::read(git)?.as_ref() == Some(settings) { Ok(()) } else { settings.write(git) }
+    /// With the project's name, so that a change of remote does not move the repository to another.
+    fn save_setting(&self, store: &TraceStore) -> Result<()> {
+        let Some((git, mut settings)) = self.project.git().zip(self.settings.clone()) else { return Ok(()) };
+        settings.project = store.project().map(str::to_owned).or(settings.project);
+        if Settings::read(git)?.as_ref() == Some(&settings) { Ok(()) } else { settings.write(git) }
     }
 }
 

@@ -5,7 +5,7 @@
 //! is the project: `WHERE /*project = ?0 AND*/ key = ?1`. SQLite skips them; PostgreSQL unwraps them.
 //! No column is ever NULL.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use crate::model::{error::Result, time::Millis};
 
@@ -31,6 +31,23 @@ pub(crate) trait Database: Send + Sync {
     fn take_notice(&self) -> Option<String> {
         None
     }
+
+    /// Which one this is, in a database that holds many.
+    fn project(&self) -> Option<Project<'_>> {
+        None
+    }
+
+    /// Another project of the same database. If there is none, its transactions fail as `Invalid`.
+    #[cfg_attr(not(feature = "http"), allow(dead_code))]
+    fn project_numbered(&self, _number: i64) -> Option<Arc<dyn Database>> {
+        None
+    }
+}
+
+pub(crate) struct Project<'a> {
+    pub(crate) name: &'a str,
+    #[cfg_attr(not(feature = "http"), allow(dead_code))]
+    pub(crate) number: i64,
 }
 
 pub(crate) trait Statements {
@@ -38,6 +55,17 @@ pub(crate) trait Statements {
 
     /// Gives the number of rows changed.
     fn execute(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64>;
+
+    /// The same without the number, so that it can travel with the next statement. A failure may
+    /// then be reported by that one, or by the commit.
+    fn submit(&mut self, sql: &str, params: &[Param<'_>]) -> Result<()> {
+        self.execute(sql, params).map(drop)
+    }
+
+    /// The counter's value when the transaction began, if that is known without asking.
+    fn counter(&self) -> Option<i64> {
+        None
+    }
 
     /// The database's own time, where its users are on several hosts.
     fn clock(&self) -> Option<Millis> {

@@ -6,6 +6,8 @@ mod database;
 mod gather;
 pub(crate) mod moves;
 mod options;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod recollection;
 pub(crate) mod rows;
 mod search;
@@ -13,6 +15,8 @@ mod sqlite;
 mod summary;
 mod survey;
 mod tickets;
+#[cfg(feature = "http")]
+mod tokens;
 mod traces;
 pub(crate) mod transfer;
 
@@ -25,6 +29,8 @@ pub(crate) use recollection::{Item, Recollection};
 pub(crate) use sqlite::find_damage;
 pub(crate) use summary::Summary;
 pub(crate) use tickets::Ticket;
+#[cfg(feature = "http")]
+pub(crate) use tokens::Reach;
 
 use self::{
     database::{Access, Database},
@@ -42,7 +48,8 @@ use crate::{
 ///
 /// Any method fails with [`Invalid`](crate::ErrorKind::Invalid) for an argument that is empty, out of
 /// range or too large, and with [`Unavailable`](crate::ErrorKind::Unavailable) if the database cannot
-/// be used. A call that fails changes nothing. The [crate's page](crate) has an example.
+/// be used. A call that fails changes nothing, unless its error says that PostgreSQL was lost in the
+/// middle of a commit. The [crate's page](crate) has an example.
 #[derive(Clone)]
 pub struct TraceStore {
     database: Arc<dyn Database>,
@@ -56,6 +63,7 @@ pub(crate) struct Caller {
     pub(crate) workspace: Workspace,
     /// What tells two agents of one name apart: the host and worktree, or a token.
     pub(crate) place: String,
+    pub(crate) read_only: bool,
     /// Where a hook or the client's environment has said which conversation this is.
     pub(crate) conversation: Option<Holder>,
     /// No hook has reported that conversation, so its tool calls arrive under its name alone.
@@ -66,7 +74,7 @@ impl Caller {
     pub(crate) fn new(workspace: Workspace) -> Self {
         let root = workspace.root().unwrap_or(Path::new(""));
         let place = format!("{}:{}", gethostname::gethostname().display(), root.display());
-        Self { workspace, place, conversation: None, unreported: false }
+        Self { workspace, place, read_only: false, conversation: None, unreported: false }
     }
 
     pub(crate) fn holder(&self, name: &str) -> Holder {
@@ -82,6 +90,8 @@ impl Caller {
 impl TraceStore {
     /// Opens the store in a file, or a private one for `:memory:`. A missing file and its folders
     /// are made, and a database of the TypeScript original is migrated. [`OpenOptions`] has more.
+    ///
+    /// A `postgres://` URL opens the project `default` there: [`OpenOptions::project`] names another.
     ///
     /// Fails with [`Refused`](crate::ErrorKind::Refused) for a newer format or a file that is not ours.
     ///
@@ -110,6 +120,11 @@ impl TraceStore {
         self.database.take_notice()
     }
 
+    /// Its name in a database that holds many.
+    pub(crate) fn project(&self) -> Option<&str> {
+        self.database.project().map(|project| project.name)
+    }
+
     pub(crate) fn read<T>(&self, work: impl FnOnce(&mut Tx<'_>) -> Result<T>) -> Result<T> {
         self.transact(Access::Read, work)
     }
@@ -119,6 +134,9 @@ impl TraceStore {
     }
 
     fn transact<T>(&self, access: Access, work: impl FnOnce(&mut Tx<'_>) -> Result<T>) -> Result<T> {
+        if self.caller.read_only && access != Access::Read {
+            return Err(Error::refused("This token is read-only. Ask for one that may write."));
+        }
         let (mut work, mut result) = (Some(work), None);
         self.database.transact(access, &mut |sql| {
             // The time is read once the lock is held, so that it follows the order of commits.

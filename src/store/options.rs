@@ -33,6 +33,7 @@ use crate::{
 pub struct OpenOptions {
     clock: Option<Arc<dyn Fn() -> SystemTime + Send + Sync>>,
     directory: Option<PathBuf>,
+    pub(crate) project: Option<String>,
     pub(crate) sync_every_write: bool,
     /// Whether a missing or older database is made ready. Hooks leave that to others.
     pub(crate) create: bool,
@@ -52,6 +53,7 @@ impl OpenOptions {
         Self {
             clock: None,
             directory: None,
+            project: None,
             sync_every_write: false,
             create: true,
             is_for_hook: false,
@@ -70,6 +72,18 @@ impl OpenOptions {
     /// briefings tell when a file has changed or moved. Without it, no project file is read.
     pub fn directory(self, directory: impl Into<PathBuf>) -> Self {
         Self { directory: Some(directory.into()), ..self }
+    }
+
+    /// Which project to open in PostgreSQL, where many share a database. A file holds only one. The
+    /// default is that of the [`directory`](Self::directory), as on the command line, or else `default`.
+    ///
+    /// ```no_run
+    /// let options = stigmergy_mcp::OpenOptions::new().project("example.com/team/app");
+    /// let store = options.open("postgres://agents@db.example.com/marks?sslmode=verify-full")?;
+    /// # Ok::<(), stigmergy_mcp::Error>(())
+    /// ```
+    pub fn project(self, project: impl Into<String>) -> Self {
+        Self { project: Some(project.into()), ..self }
     }
 
     /// Waits for the disk on each write to a file, so that a power cut cannot undo it. It is off by
@@ -92,6 +106,12 @@ impl OpenOptions {
                     .map_err(|cause| Error::file("open the store", &path, cause))?;
                 Arc::new(Sqlite::open(Some(path), self, &workspace)?)
             }
+            #[cfg(feature = "postgres")]
+            Location::Postgres(url) => {
+                let project = crate::repo::project::name(self.project.as_deref(), &workspace)?;
+                Arc::new(super::postgres::Postgres::open(&url, project, self)?)
+            }
+            #[cfg(not(feature = "postgres"))]
             Location::Postgres(_) => {
                 return Err(Error::refused("this build has no PostgreSQL support: name a file"));
             }

@@ -1,6 +1,6 @@
 //! Moves traces into and out of a store, in flat memory.
 
-use std::path::Path;
+use std::{collections::HashMap, path::Path};
 
 use serde::Serialize;
 
@@ -45,28 +45,12 @@ impl TraceStore {
     pub(crate) fn import(&self, source: impl FnOnce(Sink<'_>) -> Result<()>) -> Result<Imported> {
         let mut counts = Imported::default();
         self.transact(Access::Bulk, |tx| {
+            let mut page = Vec::new();
             source(&mut |trace| {
-                let seq = match tx.trace_with_id(&trace.id)? {
-                    // Only weakening changes a trace without moving its time, so there the weaker is the later.
-                    Some(kept)
-                        if (kept.decay.since, -kept.decay.intensity)
-                            >= (trace.decay.since, -trace.decay.intensity) =>
-                    {
-                        counts.unchanged += 1;
-                        return Ok(());
-                    }
-                    Some(older) => {
-                        counts.updated += 1;
-                        tx.delete_trace(&older)?;
-                        older.seq
-                    }
-                    None => {
-                        counts.added += 1;
-                        tx.next_seq()?
-                    }
-                };
-                tx.insert_trace(&Trace { seq, ..trace })
-            })
+                page.push(trace);
+                if page.len() == PAGE { merge(tx, &mut page, &mut counts) } else { Ok(()) }
+            })?;
+            merge(tx, &mut page, &mut counts)
         })?;
         Ok(counts)
     }
@@ -100,4 +84,35 @@ impl TraceStore {
         })?;
         Ok(Imported { met_damage, ..counts })
     }
+}
+
+/// A page at a time, because a question for each trace would be slow over a network.
+fn merge(tx: &mut Tx<'_>, page: &mut Vec<Trace>, counts: &mut Imported) -> Result<()> {
+    let stored = tx.traces_with_ids(page.iter().map(|trace| trace.id.as_str()))?;
+    let mut known: HashMap<String, Trace> =
+        stored.into_iter().map(|trace| (trace.id.clone(), trace)).collect();
+    for mut trace in page.drain(..) {
+        trace.seq = match known.get(&trace.id) {
+            // Only weakening changes a trace without moving its time, so there the weaker is the later.
+            Some(kept)
+                if (kept.decay.since, -kept.decay.intensity)
+                    >= (trace.decay.since, -trace.decay.intensity) =>
+            {
+                counts.unchanged += 1;
+                continue;
+            }
+            Some(older) => {
+                counts.updated += 1;
+                tx.delete_trace(older)?;
+                older.seq
+            }
+            None => {
+                counts.added += 1;
+                tx.next_seq()?
+            }
+        };
+        tx.insert_trace(&trace)?;
+        known.insert(trace.id.clone(), trace);
+    }
+    Ok(())
 }

@@ -7,10 +7,14 @@ mod cli;
 #[cfg(unix)]
 mod faults;
 mod hooks;
+#[cfg(feature = "http")]
+mod http;
 mod import;
 mod location;
 mod map;
 mod original;
+#[cfg(all(unix, feature = "postgres"))]
+mod postgres;
 mod protocol;
 #[cfg(unix)]
 mod setup;

@@ -37,19 +37,17 @@ impl Tx<'_> {
 
     /// Also marks it as active now.
     pub(crate) fn save_agent(&mut self, holder: &Holder, agent: &AgentRow) -> Result<()> {
-        self.sql
-            .execute(
-                "INSERT INTO agents (/*project,*/ holder, agent, branch, seen_at, ended, told_up_to, remembered) \
+        self.sql.submit(
+            "INSERT INTO agents (/*project,*/ holder, agent, branch, seen_at, ended, told_up_to, remembered) \
                  VALUES (/*?0,*/ ?1, ?2, ?3, ?4, 0, ?5, ?6) ON CONFLICT (/*project,*/ holder) \
                  DO UPDATE SET branch = ?3, seen_at = ?4, ended = 0, told_up_to = ?5, remembered = ?6",
-                params![&holder.id, &agent.name, &agent.branch, self.now, agent.told_up_to, agent.remembered],
-            )
-            .map(drop)
+            params![&holder.id, &agent.name, &agent.branch, self.now, agent.told_up_to, agent.remembered],
+        )
     }
 
     pub(crate) fn keep_agent_active(&mut self, holder: &Holder) -> Result<()> {
         let sql = "UPDATE agents SET seen_at = ?2 WHERE /*project = ?0 AND*/ holder = ?1";
-        self.sql.execute(sql, params![&holder.id, self.now]).map(drop)
+        self.sql.submit(sql, params![&holder.id, self.now])
     }
 
     /// Ends a conversation and its subagents.
@@ -65,9 +63,7 @@ impl Tx<'_> {
              (SELECT holder FROM agents WHERE /*project = ?0 AND*/ seen_at < ?1)",
             params![time],
         )?;
-        self.sql
-            .execute("DELETE FROM agents WHERE /*project = ?0 AND*/ seen_at < ?1", params![time])
-            .map(drop)
+        self.sql.submit("DELETE FROM agents WHERE /*project = ?0 AND*/ seen_at < ?1", params![time])
     }
 
     pub(crate) fn memory(&mut self, holder: &Holder, item: &str) -> Result<Option<Memory>> {
@@ -89,12 +85,11 @@ impl Tx<'_> {
 
     pub(crate) fn save_memory(&mut self, holder: &Holder, item: &str, revision: i64) -> Result<()> {
         self.sql
-            .execute(
+            .submit(
                 "INSERT INTO memories (/*project,*/ holder, item, revision, noted_at) VALUES (/*?0,*/ ?1, ?2, ?3, ?4) \
                  ON CONFLICT (/*project,*/ holder, item) DO UPDATE SET revision = ?3, noted_at = ?4",
                 params![&holder.id, item, revision, self.now],
             )
-            .map(drop)
     }
 
     pub(crate) fn delete_memories_under(&mut self, holder: &Holder, prefix: &str) -> Result<u64> {
@@ -106,11 +101,10 @@ impl Tx<'_> {
 
     pub(crate) fn keep_newest_memories(&mut self, holder: &Holder, count: usize) -> Result<()> {
         self.sql
-            .execute(
+            .submit(
                 "DELETE FROM memories WHERE /*project = ?0 AND*/ holder = ?1 AND item NOT IN \
                  (SELECT item FROM memories WHERE /*project = ?0 AND*/ holder = ?1 ORDER BY noted_at DESC LIMIT ?2 + 0)",
                 params![&holder.id, count],
             )
-            .map(drop)
     }
 }

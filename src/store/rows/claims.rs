@@ -73,12 +73,12 @@ impl Tx<'_> {
             claim.term,
             &claim.taken_by,
         ];
-        self.change(&sql, values).map(drop)
+        self.change_row(&sql, values)
     }
 
     pub(crate) fn delete_claim(&mut self, claim: &HeldArea) -> Result<()> {
         let sql = "DELETE FROM claims WHERE /*project = ?0 AND*/ key = ?1 AND holder = ?2";
-        self.change(sql, params![claim.area.key(), &claim.holder.id]).map(drop)
+        self.change_row(sql, params![claim.area.key(), &claim.holder.id])
     }
 
     /// A claim that lapsed comes back too, unless it was taken.
@@ -95,8 +95,6 @@ impl Tx<'_> {
     }
 
     pub(crate) fn delete_claims_expired_before(&mut self, time: Millis) -> Result<()> {
-        self.sql
-            .execute("DELETE FROM claims WHERE /*project = ?0 AND*/ expires_at < ?1", params![time])
-            .map(drop)
+        self.sql.submit("DELETE FROM claims WHERE /*project = ?0 AND*/ expires_at < ?1", params![time])
     }
 }

@@ -55,8 +55,6 @@ impl Tx<'_> {
     }
 
     pub(crate) fn delete_footprints_before(&mut self, time: Millis) -> Result<()> {
-        self.sql
-            .execute("DELETE FROM footprints WHERE /*project = ?0 AND*/ edited_at < ?1", params![time])
-            .map(drop)
+        self.sql.submit("DELETE FROM footprints WHERE /*project = ?0 AND*/ edited_at < ?1", params![time])
     }
 }

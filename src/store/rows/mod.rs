@@ -8,10 +8,14 @@ mod notes;
 mod ranking;
 pub(crate) mod survey;
 mod tickets;
+#[cfg(feature = "http")]
+mod tokens;
 
 pub(crate) use agents::{AgentRow, Memory};
 pub(crate) use moves::Move;
 pub(crate) use ranking::{Candidate, Lane, Page};
+#[cfg(feature = "http")]
+pub(crate) use tokens::Token;
 
 use super::database::{Param, Row, Statements, params};
 use crate::model::{error::Result, time::Millis};
@@ -33,14 +37,14 @@ impl<'a> Tx<'a> {
         let mut tx = Self { sql, now, counter: None };
         let result = work(&mut tx)?;
         if let Some(value) = tx.counter {
-            tx.sql.execute("UPDATE counter SET value = ?1 /*WHERE project = ?0*/", params![value])?;
+            tx.sql.submit("UPDATE counter SET value = ?1 /*WHERE project = ?0*/", params![value])?;
         }
         Ok(result)
     }
 
     /// Rises, in commit order, with every change that another agent could notice.
     pub(crate) fn revision(&mut self) -> Result<i64> {
-        match self.counter {
+        match self.counter.or(self.sql.counter()) {
             Some(value) => Ok(value),
             None => self.number("SELECT value FROM counter /*WHERE project = ?0*/", &[]),
         }
@@ -84,5 +88,13 @@ impl<'a> Tx<'a> {
             self.next_seq()?;
         }
         Ok(changed)
+    }
+
+    /// The same for one that is sure to change a row, so that there is no answer to wait for.
+    fn change_row(&mut self, sql: &str, params: &[Param<'_>]) -> Result<()> {
+        if self.counter.is_none() {
+            self.next_seq()?;
+        }
+        self.sql.submit(sql, params)
     }
 }

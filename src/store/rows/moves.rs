@@ -39,18 +39,16 @@ impl Tx<'_> {
     }
 
     pub(crate) fn save_move(&mut self, Move { old, new, revision }: &Move) -> Result<()> {
-        self.sql
-            .execute(
-                "INSERT INTO moves (/*project,*/ key, old_key, area, old_area, revision, checked_at) \
+        self.sql.submit(
+            "INSERT INTO moves (/*project,*/ key, old_key, area, old_area, revision, checked_at) \
                  VALUES (/*?0,*/ ?1, ?2, ?3, ?4, ?5, ?6) \
                  ON CONFLICT (/*project,*/ key, old_key) DO UPDATE SET revision = ?5, checked_at = ?6",
-                params![new.key(), old.key(), new.path(), old.path(), *revision, self.now],
-            )
-            .map(drop)
+            params![new.key(), old.key(), new.path(), old.path(), *revision, self.now],
+        )
     }
 
     pub(crate) fn delete_move(&mut self, Move { old, new, .. }: &Move) -> Result<()> {
         let sql = "DELETE FROM moves WHERE /*project = ?0 AND*/ key = ?1 AND old_key = ?2";
-        self.sql.execute(sql, params![new.key(), old.key()]).map(drop)
+        self.sql.submit(sql, params![new.key(), old.key()])
     }
 }

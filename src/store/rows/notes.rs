@@ -57,11 +57,25 @@ impl Tx<'_> {
 
     /// In no particular order.
     pub(crate) fn traces_numbered(&mut self, seqs: &[i64]) -> Result<Vec<Trace>> {
-        // Always eight, so that there is one statement to prepare.
-        let mut traces = Vec::with_capacity(seqs.len());
-        for chunk in seqs.chunks(8) {
-            let padded: [Param<'_>; 8] = std::array::from_fn(|at| Param::Int(chunk[at.min(chunk.len() - 1)]));
-            traces.extend(self.traces("seq IN (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)", &padded)?);
+        self.traces_among("seq", &seqs.iter().copied().map(Param::Int).collect::<Vec<_>>())
+    }
+
+    /// In no particular order.
+    pub(crate) fn traces_with_ids<'a>(&mut self, ids: impl Iterator<Item = &'a str>) -> Result<Vec<Trace>> {
+        self.traces_among("id", &ids.map(Param::Text).collect::<Vec<_>>())
+    }
+
+    fn traces_among(&mut self, column: &str, values: &[Param<'_>]) -> Result<Vec<Trace>> {
+        // Lists are padded to one of two lengths, so that there are few statements to prepare.
+        const SHORT: usize = 8;
+        const LONG: usize = 64;
+        let mut traces = Vec::with_capacity(values.len());
+        for chunk in values.chunks(LONG) {
+            let length = if chunk.len() <= SHORT { SHORT } else { LONG };
+            let padded: Vec<_> = chunk.iter().copied().cycle().take(length).collect();
+            let list =
+                (2..=length).fold(format!("{column} IN (?1"), |list, at| list + ", ?" + &at.to_string());
+            traces.extend(self.traces(&(list + ")"), &padded)?);
         }
         Ok(traces)
     }
@@ -165,12 +179,12 @@ impl Tx<'_> {
             decay.rank(),
             decay.fades_at(),
         ];
-        self.change(&sql, values).map(drop)
+        self.change_row(&sql, values)
     }
 
     pub(crate) fn update_decay(&mut self, trace: &Trace) -> Result<()> {
         let decay = trace.decay;
-        self.change(
+        self.change_row(
             "UPDATE notes SET intensity = ?2, since = ?3, reinforced = ?4, rank = ?5, fades_at = ?6 \
              WHERE /*project = ?0 AND*/ seq = ?1",
             params![
@@ -182,11 +196,10 @@ impl Tx<'_> {
                 decay.fades_at()
             ],
         )
-        .map(drop)
     }
 
     pub(crate) fn delete_trace(&mut self, trace: &Trace) -> Result<()> {
-        self.change("DELETE FROM notes WHERE /*project = ?0 AND*/ seq = ?1", params![trace.seq]).map(drop)
+        self.change_row("DELETE FROM notes WHERE /*project = ?0 AND*/ seq = ?1", params![trace.seq])
     }
 
     pub(crate) fn delete_faded_traces(&mut self, most: usize) -> Result<u64> {

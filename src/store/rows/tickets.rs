@@ -29,22 +29,19 @@ impl Tx<'_> {
 
     pub(crate) fn save_ticket(&mut self, ticket: &str, holder: &Holder, directory: &str) -> Result<()> {
         self.sql
-            .execute(
+            .submit(
                 "INSERT INTO tickets (/*project,*/ ticket, holder, directory, issued_at) VALUES (/*?0,*/ ?1, ?2, ?3, ?4) \
                  ON CONFLICT (/*project,*/ ticket, holder) DO UPDATE SET directory = ?3, issued_at = ?4",
                 params![ticket, &holder.id, directory, self.now],
             )
-            .map(drop)
     }
 
     pub(crate) fn delete_ticket(&mut self, ticket: &str, holder: &Holder) -> Result<()> {
         let sql = "DELETE FROM tickets WHERE /*project = ?0 AND*/ ticket = ?1 AND holder = ?2";
-        self.sql.execute(sql, params![ticket, &holder.id]).map(drop)
+        self.sql.submit(sql, params![ticket, &holder.id])
     }
 
     pub(crate) fn delete_tickets_issued_before(&mut self, time: Millis) -> Result<()> {
-        self.sql
-            .execute("DELETE FROM tickets WHERE /*project = ?0 AND*/ issued_at < ?1", params![time])
-            .map(drop)
+        self.sql.submit("DELETE FROM tickets WHERE /*project = ?0 AND*/ issued_at < ?1", params![time])
     }
 }

@@ -43,11 +43,7 @@ pub(super) fn identify(sql: &mut Sql<'_>) -> Result<Format> {
 }
 
 fn too_new(path: &Path, version: i64) -> Error {
-    Error::refused(format!(
-        "{} has format {version}, which is newer than this program's {VERSION}, and was left untouched: \
-         upgrade stigmergy-mcp",
-        path.display()
-    ))
+    Error::too_new(path.display(), version, VERSION)
 }
 
 /// A newer program may migrate the file while this one has it open.

@@ -105,3 +105,12 @@ CREATE TABLE tickets (
   issued_at INTEGER NOT NULL,
   PRIMARY KEY (ticket, holder)
 ) STRICT, WITHOUT ROWID;
+
+-- The hashes of the tokens that callers over HTTP present.
+CREATE TABLE tokens (
+  hash TEXT NOT NULL PRIMARY KEY,
+  name TEXT NOT NULL,
+  read_only INTEGER NOT NULL,
+  created_at INTEGER NOT NULL,
+  revoked INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;

@@ -1,3 +1,4 @@
+pub mod postgres;
 mod server;
 
 use std::{
@@ -188,10 +189,15 @@ impl Clock {
     }
 }
 
-/// Runs a test on a new store of each kind of database.
+/// Runs a test on a new store of each kind of database. `scripts/test` provides PostgreSQL.
 pub fn on_each_database(test: impl Fn(TraceStore, Clock)) {
     let clock = Clock::new();
     test(clock.options().open(":memory:").unwrap(), clock);
+    if let Some(url) = postgres::shared_url() {
+        eprintln!("SQLite passed; now on PostgreSQL");
+        let clock = Clock::new();
+        test(clock.options().project(postgres::new_name()).open(url).unwrap(), clock);
+    }
 }
 
 pub fn o200k_tokens(text: &str) -> usize {

@@ -1,0 +1,67 @@
+//! `token`
+
+use anstyle::Style;
+use clap::Subcommand;
+use serde_json::json;
+
+use super::{
+    context::Context,
+    failure::Outcome,
+    output::{self, BOLD, DIM},
+    table,
+};
+use crate::{
+    model::{text::one_line, time},
+    store::rows::Token,
+};
+
+#[derive(Subcommand)]
+pub(super) enum TokenCommand {
+    /// Make a token for this project, and print it this once
+    Create {
+        /// Who or what it is for
+        name: String,
+        /// Let it sense, but not deposit, reinforce or claim
+        #[arg(long)]
+        read_only: bool,
+    },
+    /// List the project's tokens by name
+    List,
+    /// Make a token stop working, at once and on every server
+    Revoke { name: String },
+}
+
+pub(super) fn run(context: &Context, command: TokenCommand) -> Outcome {
+    let store = context.store()?;
+    match command {
+        TokenCommand::Create { name, read_only } => {
+            let token = store.create_token(&name, read_only)?;
+            context.show(&json!({"name": name, "read_only": read_only, "token": token}), || token.clone())?;
+            output::notice("it will not be shown again. Clients send it as `Authorization: Bearer TOKEN`.");
+            Ok(())
+        }
+        TokenCommand::List => {
+            let tokens = store.tokens()?;
+            let as_json = |token: &Token| json!({"name": token.name, "read_only": token.read_only, "created_at": time::format(token.created_at)});
+            context.show(&tokens.iter().map(as_json).collect::<Vec<_>>(), || list(&tokens))
+        }
+        TokenCommand::Revoke { name } => {
+            store.revoke_token(&name)?;
+            context.show(&json!({"revoked": name}), || format!("Revoked {}.", one_line(&name)))
+        }
+    }
+}
+
+fn list(tokens: &[Token]) -> String {
+    if tokens.is_empty() {
+        return "No tokens.".to_owned();
+    }
+    table::aligned(tokens.iter().map(|token| {
+        let rights = if token.read_only { "read-only" } else { "read and write" };
+        vec![
+            (BOLD, one_line(&token.name)),
+            (Style::new(), rights.to_owned()),
+            (DIM, time::format(token.created_at)),
+        ]
+    }))
+}

@@ -1,0 +1,106 @@
+//! The PostgreSQL database: many projects, shared by many hosts.
+
+mod certificate;
+mod connection;
+mod failure;
+mod format;
+mod login;
+mod pool;
+mod socket;
+mod tls;
+mod transaction;
+mod turns;
+mod url;
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicI64, Ordering},
+};
+
+use self::{failure::Fault, pool::Pool, transaction::Transaction, url::Url};
+use super::{
+    database::{Access, Database, Project, Statements},
+    options::OpenOptions,
+};
+use crate::model::error::{Error, Result};
+
+/// One project in a database.
+pub(crate) struct Postgres {
+    pool: Arc<Pool>,
+    /// Empty for a project that is known by its number alone.
+    name: String,
+    /// It changes if the database is replaced, as by a restore.
+    number: AtomicI64,
+    create: bool,
+}
+
+impl Postgres {
+    pub(crate) fn open(url: &str, name: String, options: &OpenOptions) -> Result<Self> {
+        let pool = Arc::new(Pool::new(Url::parse(url)?, options.patience)?);
+        let database = Self { pool, name, number: AtomicI64::new(0), create: options.create };
+        database.find_project().map_err(|fault| fault.explain(&database.pool))?;
+        Ok(database)
+    }
+
+    fn find_project(&self) -> Result<(), Fault> {
+        let find = |connection: &mut _| format::find_project(&self.pool, connection, &self.name, self.create);
+        let (connection, number) = self.pool.start(find)?;
+        self.pool.give_back(connection);
+        self.number.store(number, Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn number(&self) -> i64 {
+        self.number.load(Ordering::Relaxed)
+    }
+
+    fn begin(&self, access: Access) -> Result<Transaction<'_>> {
+        let begin = || Transaction::begin(&self.pool, access, self.number(), &self.name);
+        match begin() {
+            Err(Fault::Missing) if self.name.is_empty() => {
+                return Err(Error::invalid("there is no such project"));
+            }
+            Err(fault) if fault.means_missing() && !self.name.is_empty() => {
+                self.find_project().and_then(|()| begin())
+            }
+            other => other,
+        }
+        .map_err(|fault| fault.explain(&self.pool))
+    }
+}
+
+impl Database for Postgres {
+    fn transact(
+        &self,
+        access: Access,
+        work: &mut dyn FnMut(&mut dyn Statements) -> Result<()>,
+    ) -> Result<()> {
+        let writing_to = (access != Access::Read).then(|| self.number());
+        let _turn = self.pool.turn(writing_to).map_err(|fault| fault.explain(&self.pool))?;
+        let mut transaction = self.begin(access)?;
+        match work(&mut transaction) {
+            Ok(()) => transaction.commit(),
+            Err(error) => {
+                transaction.roll_back();
+                Err(error)
+            }
+        }
+    }
+
+    fn describe(&self) -> String {
+        self.pool.url.to_string()
+    }
+
+    fn project(&self) -> Option<Project<'_>> {
+        Some(Project { name: &self.name, number: self.number() })
+    }
+
+    fn project_numbered(&self, number: i64) -> Option<Arc<dyn Database>> {
+        Some(Arc::new(Self {
+            pool: self.pool.clone(),
+            name: String::new(),
+            number: number.into(),
+            create: false,
+        }))
+    }
+}

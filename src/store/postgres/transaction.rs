@@ -1,0 +1,169 @@
+//! Runs statements in one PostgreSQL transaction.
+
+use super::{
+    connection::Connection,
+    failure::Fault,
+    format::{BEGIN_WRITE, LOCK, VERSION},
+    pool::Pool,
+};
+use crate::{
+    model::{
+        error::{Error, Result},
+        time::Millis,
+    },
+    store::database::{Access, Param, Row, Statements, params},
+};
+
+const STATE: &str = "SELECT (SELECT version FROM format), value, \
+    floor(date_part('epoch', clock_timestamp()) * 1000)::bigint FROM counter WHERE project = ?0 AND ?1 IN (name, '')";
+
+/// A commit that waited for the disk would hold the project's lock meanwhile, and allow only a few
+/// hundred writes a second. So it does not wait. `FLUSH` follows it as a transaction of its own, which
+/// does: the log is written in order, so the first is then safe too. Only then is the write acknowledged.
+const COMMIT: [&str; 3] = ["SET LOCAL synchronous_commit = off", "COMMIT", FLUSH];
+const FLUSH: &str = "SELECT setval('stigmergy.flushes', 1), \
+    CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END";
+
+/// An import reads its file between statements.
+const BULK_PAUSES: &str = "SET LOCAL idle_in_transaction_session_timeout = '1min'";
+/// Unread answers to more than this could fill the socket, and then both ends would wait.
+const MOST_QUEUED: usize = 512;
+/// After this many rows, reads are slow until the table has been vacuumed and analysed.
+const WORTH_A_VACUUM: usize = 1000;
+
+/// Dropped unfinished, it closes its connection, and the server rolls back.
+pub(super) struct Transaction<'a> {
+    pool: &'a Pool,
+    /// Gone once it has failed.
+    connection: Option<Connection>,
+    access: Access,
+    project: i64,
+    counter: i64,
+    now: Millis,
+    submitted: usize,
+}
+
+impl<'a> Transaction<'a> {
+    /// Checks that the project still has this name, unless the name is empty.
+    pub(super) fn begin(pool: &'a Pool, access: Access, project: i64, name: &str) -> Result<Self, Fault> {
+        let (mut connection, state) = pool.start(|connection| {
+            let is_read = access == Access::Read;
+            let begin = if is_read { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" } else { BEGIN_WRITE };
+            connection.queue(begin, project, &[])?;
+            pool.configure(connection)?;
+            if access == Access::Bulk {
+                connection.queue(BULK_PAUSES, project, &[])?;
+            }
+            if !is_read {
+                connection.queue(LOCK, project, &[])?;
+            }
+            connection.numbers(STATE, project, params![name])
+        })?;
+        match state {
+            Some([VERSION, counter, now]) => {
+                Ok(Self { pool, connection: Some(connection), access, project, counter, now, submitted: 0 })
+            }
+            _ => {
+                connection.script("ROLLBACK")?;
+                pool.give_back(connection);
+                Err(state
+                    .filter(|[found, ..]| *found > VERSION)
+                    .map_or(Fault::Missing, |[found, ..]| Fault::TooNew(found)))
+            }
+        }
+    }
+
+    pub(super) fn commit(mut self) -> Result<()> {
+        if self.access == Access::Read {
+            return self.end("COMMIT");
+        }
+        let (pool, mut connection) = (self.pool, self.connection.take().ok_or_else(failed_earlier)?);
+        let queued = COMMIT.iter().try_for_each(|sql| connection.queue(sql, 0, &[]));
+        if let Err(fault) = queued.and_then(|()| connection.exchange(&mut |_| {})) {
+            pool.learn_from(&fault);
+            let failed_before_commit =
+                matches!(fault, Fault::Server { .. }) && connection.unanswered >= COMMIT.len();
+            let error = fault.explain(pool);
+            return Err(if failed_before_commit { error } else { in_doubt(&error) });
+        }
+        // It only speeds things up, and goes on in the server if it takes longer than we wait.
+        let vacuum = |connection: &mut Connection| {
+            if connection.is_direct {
+                connection.script("SET statement_timeout = 0")?;
+            }
+            connection.script("VACUUM (ANALYZE, SKIP_LOCKED) stigmergy.notes")
+        };
+        if self.access != Access::Bulk || self.submitted < WORTH_A_VACUUM {
+            pool.give_back(connection);
+        } else if vacuum(&mut connection).is_ok() {
+            connection.close();
+        }
+        Ok(())
+    }
+
+    pub(super) fn roll_back(self) {
+        // If this fails the connection closes, which rolls back too.
+        let _ = self.end("ROLLBACK");
+    }
+
+    fn end(mut self, sql: &str) -> Result<()> {
+        self.execute(sql, &[])?;
+        self.connection.into_iter().for_each(|connection| self.pool.give_back(connection));
+        Ok(())
+    }
+
+    fn attempt<T>(&mut self, step: impl FnOnce(&mut Connection, i64) -> Result<T, Fault>) -> Result<T> {
+        step(self.connection.as_mut().ok_or_else(failed_earlier)?, self.project).map_err(|fault| {
+            self.connection = None;
+            self.pool.learn_from(&fault);
+            fault.explain(self.pool)
+        })
+    }
+
+    fn run(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn Row)) -> Result<u64> {
+        self.attempt(|connection, project| {
+            connection.queue(sql, project, params)?;
+            connection.exchange(each)
+        })
+    }
+}
+
+impl Statements for Transaction<'_> {
+    fn query(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn Row)) -> Result<()> {
+        self.run(sql, params, each).map(drop)
+    }
+
+    fn execute(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64> {
+        self.run(sql, params, &mut |_| {})
+    }
+
+    fn submit(&mut self, sql: &str, params: &[Param<'_>]) -> Result<()> {
+        self.submitted += 1;
+        self.attempt(|connection, project| {
+            connection.queue(sql, project, params)?;
+            if connection.unanswered >= MOST_QUEUED {
+                connection.exchange(&mut |_| {})?;
+            }
+            Ok(())
+        })
+    }
+
+    fn clock(&self) -> Option<Millis> {
+        Some(self.now)
+    }
+
+    fn counter(&self) -> Option<i64> {
+        Some(self.counter)
+    }
+}
+
+fn failed_earlier() -> Error {
+    Error::unavailable("the database failed earlier in this call, and nothing was changed: try again")
+}
+
+/// Repeating the write ourselves could apply it twice.
+fn in_doubt(cause: &Error) -> Error {
+    Error::unavailable(format!(
+        "the write may or may not have been saved, so look before repeating it: {cause}"
+    ))
+}

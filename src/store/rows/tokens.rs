@@ -1,0 +1,56 @@
+//! The table of tokens. A revoked one stays, as proof that the project is not open to all.
+
+use super::Tx;
+use crate::{
+    model::{error::Result, time::Millis},
+    store::database::{Param, params},
+};
+
+pub(crate) struct Token {
+    pub(crate) hash: String,
+    pub(crate) name: String,
+    pub(crate) read_only: bool,
+    pub(crate) created_at: Millis,
+}
+
+impl Tx<'_> {
+    fn tokens(&mut self, condition: &str, params: &[Param<'_>]) -> Result<Vec<Token>> {
+        let sql = format!(
+            "SELECT hash, name, read_only, created_at FROM tokens WHERE /*project = ?0 AND*/ revoked = 0 {condition}"
+        );
+        self.all(&sql, params, |row| Token {
+            hash: row.string(0),
+            name: row.string(1),
+            read_only: row.int(2) != 0,
+            created_at: row.int(3),
+        })
+    }
+
+    pub(crate) fn live_tokens(&mut self) -> Result<Vec<Token>> {
+        self.tokens("ORDER BY name", &[])
+    }
+
+    pub(crate) fn live_token(&mut self, hash: &str) -> Result<Option<Token>> {
+        Ok(self.tokens("AND hash = ?1", params![hash])?.pop())
+    }
+
+    pub(crate) fn has_token(&mut self, in_any_project: bool, even_revoked: bool) -> Result<bool> {
+        let project = if in_any_project { "" } else { "/*project = ?0 AND*/" };
+        let sql = format!("SELECT 1 FROM tokens WHERE {project} revoked <= ?1 LIMIT 1");
+        Ok(self.number(&sql, params![i64::from(even_revoked)])? == 1)
+    }
+
+    pub(crate) fn insert_token(&mut self, token: &Token) -> Result<()> {
+        self.sql.submit(
+            "INSERT INTO tokens (/*project,*/ hash, name, read_only, created_at, revoked) \
+             VALUES (/*?0,*/ ?1, ?2, ?3, ?4, 0)",
+            params![&token.hash, &token.name, i64::from(token.read_only), token.created_at],
+        )
+    }
+
+    /// Gives whether there was one of that name.
+    pub(crate) fn revoke_token(&mut self, name: &str) -> Result<bool> {
+        let sql = "UPDATE tokens SET revoked = 1 WHERE /*project = ?0 AND*/ name = ?1 AND revoked = 0";
+        Ok(self.sql.execute(sql, params![name])? > 0)
+    }
+}

@@ -1,0 +1,112 @@
+use std::{fs, thread};
+
+use stigmergy_mcp::{Claim, Sense};
+
+use super::{Cluster, PASSWORD, note, notes, open, psql};
+use crate::support::{Dir, assert_has, assert_lacks, postgres::shared_url};
+
+#[test]
+fn tls_and_logins_work_as_the_url_asks() {
+    let Some(cluster) = Cluster::start() else { return };
+    let (dir, file) = (Dir::plain(), |name| cluster.file(name));
+    psql(
+        &cluster.url,
+        &format!(
+            "CREATE USER by_certificate SUPERUSER; CREATE USER by_plain SUPERUSER PASSWORD 'p@ss/w?rd'; \
+             SET password_encryption = md5; CREATE USER by_md5 SUPERUSER PASSWORD '{PASSWORD}'"
+        ),
+    );
+    let (ours, theirs) = (file("authority.pem"), file("stranger.pem"));
+    let client = format!("sslcert={}&sslkey={}", file("by_certificate.pem"), file("by_certificate.key"));
+    let status = |query: &str| dir.run(&["status", "--db", &format!("{}?{query}", cluster.url)]);
+    for query in [
+        "sslmode=disable".to_owned(),
+        "sslmode=require&channel_binding=require".to_owned(),
+        format!("sslmode=verify-full&sslrootcert={ours}"),
+        format!("sslmode=verify-full&sslrootcert={}", file("server.pem")),
+        format!("sslmode=verify-ca&sslrootcert={ours}&host=127.0.0.1"),
+        format!("user=by_certificate&password=&{client}"),
+        format!("host={}", file("")),
+        "user=by_md5".to_owned(),
+        "user=by_plain&password=p%40ss%2Fw%3Frd&pgbouncer=true&connect_timeout=5".to_owned(),
+    ] {
+        assert_has(&status(&query).ok(), &format!(":{}/postgres", cluster.port()));
+    }
+    for (query, cause) in [
+        (format!("sslmode=verify-full&sslrootcert={theirs}"), "UnknownIssuer"),
+        (format!("sslmode=require&sslrootcert={theirs}"), "UnknownIssuer"),
+        (format!("sslmode=verify-full&sslrootcert={ours}&host=127.0.0.1"), "not valid for name"),
+        ("sslmode=verify-full".to_owned(), "UnknownIssuer"),
+        ("sslmode=verify-full&sslrootcert=missing.pem".to_owned(), "sslrootcert missing.pem"),
+        ("sslmode=disable&channel_binding=require".to_owned(), "channel_binding"),
+        ("user=by_md5&channel_binding=require".to_owned(), "channel_binding"),
+        ("password=wrong".to_owned(), "Check the user, the password"),
+        ("dbname=missing".to_owned(), "Create that database"),
+    ] {
+        let run = status(&query);
+        assert_lacks(&run.stderr, PASSWORD);
+        run.fails(1, cause);
+    }
+    let mut trusting = dir.command(&["status", "--db", &format!("{}?sslrootcert=system", cluster.url)]);
+    assert!(trusting.env("SSL_CERT_FILE", ours).output().unwrap().status.success());
+}
+
+#[test]
+fn pgbouncer_in_transaction_mode_works_and_is_left_clean() {
+    let Some(cluster) = Cluster::start() else { return };
+    let url = cluster.run("pool");
+    thread::scope(|scope| {
+        for agent in 0..8 {
+            let url = &url;
+            scope.spawn(move || {
+                let store = open(url, "p");
+                for turn in 0..10 {
+                    let trace = store.deposit(note(&format!("{agent} {turn}"))).unwrap();
+                    store.reinforce(trace.id(), 0.1).unwrap();
+                    assert!(store.resolve("unknown").is_err());
+                    assert!(store.claim(&Claim::new(format!("work/{agent}"), "a")).unwrap().granted());
+                    assert_has(&store.brief(&Sense::new("src/a.rs"), 300).unwrap(), "src/a.rs");
+                }
+            });
+        }
+    });
+    assert_eq!(notes(&open(&url, "p")).len(), 80);
+    let left = "SELECT current_setting('enable_seqscan'), (SELECT count(*) FROM pg_prepared_statements)";
+    assert_eq!(psql(&url, left), "on|0");
+    Dir::plain().run(&["status", "--db", &format!("{url}?sslmode=require")]).fails(1, "does not offer TLS");
+}
+
+#[test]
+fn no_mistake_in_a_url_shows_its_password() {
+    let repo = Dir::repo();
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    for url in [
+        "postgres://u:hunter2@HOST/db",
+        "postgres://u:hunter2/x@HOST/db",
+        "postgres://u:hunter2?x@HOST/db",
+        "postgres://u:hunter2%00@HOST/db",
+        "postgres://u:hunter2",
+        "postgres://u@HOST/db?password=hunter2",
+        "postgres://u@HOST/db?sslmode=hunter2",
+        "postgres://u:hunter2@HOST/db?sslmod=verify-full",
+        "postgresql+asyncpg://u:hunter2@HOST/db",
+    ] {
+        let url = url.replace("HOST", &closed.to_string());
+        for args in [&["status", "--db", &url][..], &["import", &url], &["status", &url]] {
+            let run = repo.run(args);
+            assert_ne!(run.code, Some(0), "{url}");
+            assert_lacks(&(run.stdout + &run.stderr), "hunter2");
+        }
+    }
+    assert_eq!(repo.git(&["status", "--short"]), "");
+    assert_lacks(&fs::read_to_string(repo.join(".git/info/exclude")).unwrap(), "hunter2");
+}
+
+#[test]
+fn the_first_host_that_answers_is_used() {
+    let Some(url) = shared_url() else { return };
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let store = open(&url.replace('@', &format!("@{closed},")), "two hosts");
+    assert!(notes(&store).is_empty());
+    assert_lacks(&format!("{store:?}"), PASSWORD);
+}

@@ -14,6 +14,9 @@ export async function useEveryTool(client) {
   assert.equal((await call("get_gradient", { area: "src/" })).by_type.danger[0].id, id);
   assert.equal((await call("claim_area", { area: "src/", agent_id: "a" })).granted, true);
 
+  // Over HTTP the next client shares this store.
+  await call("reinforce_trace", { trace_id: id, delta: -1 });
+
   const refused = await client.callTool({ name: "sense_environment", arguments: { area: "" } });
   assert.equal(refused.isError, true);
 }

@@ -11,4 +11,6 @@ async def use_every_tool(client):
     assert (await call("reinforce_trace", trace_id=trace["id"], delta=0.25))["intensity"] == 0.75
     assert (await call("get_gradient", area="src/"))["by_type"]["danger"][0]["id"] == trace["id"]
     assert (await call("claim_area", area="src/", agent_id="a"))["granted"]
+    # Over HTTP the next client shares this store.
+    await call("reinforce_trace", trace_id=trace["id"], delta=-1)
     assert (await client.call_tool("sense_environment", {"area": ""})).is_error

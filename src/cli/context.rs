@@ -71,9 +71,13 @@ impl Context {
         let arguments: Vec<String> =
             env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
         // Only a hook knows which subagent is at the shell. Paths still start at this directory.
-        let announced =
-            store.adopt(&Ticket::for_command(&arguments)).and_then(|adopted| adopted.caller.conversation);
-        if let Some(conversation) = announced.or_else(conversation_in_environment) {
+        let session = conversation_in_environment();
+        let is_agents =
+            session.is_some() || ["GEMINI_CLI", "OPENCODE"].into_iter().any(|name| variable(name).is_some());
+        let announced = store.adopt(&Ticket::for_command(&arguments), session.as_ref());
+        let announced = announced.and_then(|adopted| adopted.caller.conversation);
+        let at_shell = || is_agents.then(|| store.conversation_at_shell(session.as_ref())).flatten();
+        if let Some(conversation) = announced.or_else(at_shell).or(session.clone()) {
             store.act_for(conversation)?;
         }
         Ok(store)
@@ -111,8 +115,7 @@ impl Context {
 
 fn conversation_in_environment() -> Option<Holder> {
     if let Some(session) = variable("CODEX_SESSION_ID") {
-        let subagent = variable("CODEX_THREAD_ID").filter(|thread| *thread != session);
-        return Some(Holder::conversation([session.as_str()].into_iter().chain(subagent.as_deref())));
+        return Some(Holder::in_session(&session, variable("CODEX_THREAD_ID").as_deref()));
     }
     let session =
         ["CLAUDE_CODE_SESSION_ID", "GEMINI_SESSION_ID", "CODEX_THREAD_ID"].into_iter().find_map(variable)?;

@@ -73,10 +73,15 @@ fn handle(context: &Context, reply: &Reply, guard: Guard) -> Result<()> {
     // The agent may just have deleted its own directory.
     let directory =
         reply.event.directory.as_deref().filter(|directory| directory.is_dir()).unwrap_or(Path::new("."));
-    let Some((location, workspace)) = find_store(context, Workspace::at(directory, Anchor::Directory)?)?
-    else {
-        return Ok(());
-    };
+    let here = Workspace::at(directory, Anchor::Directory)?;
+    // A file in another worktree has that worktree's branch and content.
+    let file = reply.event.absolute_file().filter(|file| !here.is_plainly_around(file));
+    let there = file.and_then(|file| file.ancestors().skip(1).find(|folder| folder.is_dir()));
+    let mut found = find_store(context, there.and_then(|there| here.moved_to(there)).unwrap_or(here))?;
+    if let (None, Some(there)) = (&found, there) {
+        found = find_store(context, Workspace::at(there, Anchor::Directory)?)?;
+    }
+    let Some((location, workspace)) = found else { return Ok(()) };
     let mut options = context.options()?;
     (options.create, options.is_for_hook, options.patience) = (false, true, PATIENCE);
     let store = options.open_at(location, workspace)?;

@@ -1,6 +1,6 @@
 //! What happened, in terms that are the same for every client.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::{model::holder::Holder, store::Ticket};
 
@@ -38,6 +38,10 @@ pub(super) struct Work {
     /// Both ends of a move are here too.
     pub(super) edited: Vec<String>,
     pub(super) moved: Vec<(String, String)>,
+    /// Likely logs and build folders: guarded like an edit, but worth no footprint.
+    pub(super) overwritten: Vec<String>,
+    /// The call failed, perhaps after some of its edits.
+    pub(super) has_failed: bool,
     /// Calls to our own tools or command line.
     pub(super) own_calls: Vec<Ticket>,
 }
@@ -48,13 +52,19 @@ impl Work {
         self.moved.push((from, to));
     }
 
-    /// What is certain about a call that failed.
     pub(super) fn failed(self) -> Self {
-        Self { read: self.read, ..Self::default() }
+        Self { has_failed: true, ..self }
     }
 }
 
 impl Event {
+    /// The event's first file, provided that no path of its needs the directory.
+    pub(crate) fn absolute_file(&self) -> Option<&Path> {
+        let (Moment::Before(work) | Moment::After(work)) = &self.moment else { return None };
+        let mut paths = work.edited.iter().chain(&work.read).map(Path::new);
+        paths.clone().all(Path::is_absolute).then(|| paths.next()).flatten()
+    }
+
     pub(super) fn holder(&self) -> Holder {
         self.holder_at(self.conversation.len())
     }

@@ -23,7 +23,7 @@ pub(super) fn tell(tx: &mut Tx<'_>, turn: &mut Turn<'_>) -> Result<()> {
         let sort = if matches!(mark, Mark::Trace(_)) { "danger" } else { "edit" };
         let subject = format!("{sort} {} {}", mark.holder().id, mark.area().key());
         // An edit is news even if its footprint was seen: the agent's view is older than the edit.
-        let is_known = turn.shown.contains(&mark.seq()) || (sort == "danger" && turn.has_seen(tx, &mark)?);
+        let is_known = turn.shown.contains(&mark.seq()) || (sort == "danger" && turn.has_met(tx, &mark)?);
         if is_known {
             turn.mind.remember(tx, Item::Told(&subject))?;
         } else if turn.mind.recall(tx, Item::Told(&subject))?.is_none() {

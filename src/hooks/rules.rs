@@ -1,6 +1,6 @@
 //! What each event does to the store, and what the agent hears of it.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Duration};
 
 use super::{
     event::{Answer, Event, Moment, Work},
@@ -12,7 +12,7 @@ use crate::{
         area::Area, claim::HeldArea, error::Result, limits, query::Filter, scope::Scope, time::Millis,
         trace::TraceType,
     },
-    repo::Workspace,
+    repo::{FileState, Workspace},
     store::{Gatherer, Item, Recollection, TraceStore, moves, rows::Tx, take_losses},
 };
 
@@ -28,6 +28,8 @@ const REFUSED_WHILE_CLAIMED: &str =
 
 /// A client that has both our plugin and `init`'s hooks sends each event twice, within this time.
 const TWIN_EVENTS: Millis = 2000;
+
+const LONGEST_COMMAND: Duration = Duration::from_secs(600);
 
 /// When an edit is refused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -132,12 +134,15 @@ impl Turn<'_> {
     }
 
     fn before(&mut self, tx: &mut Tx<'_>, work: &Work, guard: Guard, can_inform: bool) -> Result<()> {
-        work.own_calls.iter().try_for_each(|ticket| ticket.issue(tx, &self.mind.holder, self.workspace))?;
-        if guard == Guard::Off && !can_inform {
-            return Ok(());
+        if guard != Guard::Off || can_inform {
+            self.guard(tx, &[work.edited.as_slice(), &work.overwritten].concat(), guard)?;
         }
-        let Some((warning, is_claimed)) =
-            self.warning(tx, &self.files(&work.edited), guard == Guard::Always)?
+        let mut calls = work.own_calls.iter().filter(|_| !self.refused);
+        calls.try_for_each(|ticket| ticket.issue(tx, &self.mind.holder, self.workspace))
+    }
+
+    fn guard(&mut self, tx: &mut Tx<'_>, paths: &[String], guard: Guard) -> Result<()> {
+        let Some((warning, is_claimed)) = self.warning(tx, &self.files(paths), guard == Guard::Always)?
         else {
             return Ok(());
         };
@@ -154,13 +159,18 @@ impl Turn<'_> {
 
     /// Gives the files that the agent now has a view of.
     fn after(&mut self, tx: &mut Tx<'_>, work: &Work) -> Result<Vec<Area>> {
-        let (read, edited) = (self.files(&work.read), self.files(&work.edited));
+        work.own_calls.iter().try_for_each(|ticket| ticket.withdraw(tx, &self.mind.holder))?;
+        let (read, mut edited) = (self.files(&work.read), self.files(&work.edited));
+        // `sed -i … && cargo test` fails after its edit. The disk shows how far a command got.
+        edited.retain(|file| !work.has_failed || self.workspace.was_modified_within(file, LONGEST_COMMAND));
         self.brief(tx, &read)?;
         // This finds something only if the guard is off, or a mark came during the edit.
         let warning = self.warning(tx, &edited, false)?;
         self.said.extend(warning.map(|(text, _)| text));
         for (from, to) in work.moved.iter().take(limits::AREAS_PER_CALL) {
-            if let (Some(from), Some(to)) = (self.file(from), self.file(to)) {
+            if let (Some(from), Some(to)) = (self.file(from), self.file(to))
+                && (!work.has_failed || self.workspace.file_state(&from) == FileState::Missing)
+            {
                 moves::record_tree(tx, &from, &to)?;
             }
         }
@@ -196,8 +206,8 @@ impl Turn<'_> {
         self.say(tx, briefing)
     }
 
-    /// The unseen marks that should stop an edit, and whether a claim is among them. All count as
-    /// seen afterwards, even those that found no room, so that the edit passes when it is repeated.
+    /// The unseen marks that should stop an edit, and whether a claim is among them. None stops
+    /// it again, not even one that found no room in the text.
     fn warning(
         &mut self,
         tx: &mut Tx<'_>,
@@ -207,21 +217,32 @@ impl Turn<'_> {
         let filter = only_dangers();
         let mut gatherer = Gatherer::new(self.workspace, &filter, DEFAULT_TOKENS);
         gatherer.on_and_above(tx, files)?;
+        for folder in files.iter().filter(|path| self.workspace.is_folder(path)) {
+            gatherer.inside(tx, &Scope::below(folder), gatherer.rows())?;
+        }
         gatherer.record_moves(tx)?;
         let (mut marks, mut is_claimed) = (Vec::new(), false);
         for entry in std::mem::take(&mut gatherer.gathered.entries) {
             let is_claim = matches!(entry.mark, Mark::Claim(_));
             if self.mind.holder.yields_to(&entry.mark.holder())
-                && ((is_claim && repeat_claims) || !self.has_seen(tx, &entry.mark)?)
+                && ((is_claim && repeat_claims) || !self.has_met(tx, &entry.mark)?)
             {
                 is_claimed |= is_claim;
                 marks.push(entry.mark.seq());
                 gatherer.gathered.entries.push(entry);
             }
         }
-        self.mind.remember_seen(tx, &marks)?;
-        self.shown.extend(&marks);
-        Ok((!marks.is_empty()).then(|| (gatherer.compose(tx.now).text, is_claimed)))
+        let Briefing { text, told_of } = gatherer.compose(tx.now);
+        for &seq in &marks {
+            self.mind
+                .remember(tx, if told_of.contains(&seq) { Item::Seen(seq) } else { Item::StoppedBy(seq) })?;
+        }
+        self.shown.extend(told_of);
+        Ok((!marks.is_empty()).then_some((text, is_claimed)))
+    }
+
+    pub(super) fn has_met(&self, tx: &mut Tx<'_>, mark: &Mark) -> Result<bool> {
+        Ok(self.has_seen(tx, mark)? || self.mind.recall(tx, Item::StoppedBy(mark.seq()))?.is_some())
     }
 
     pub(super) fn say(&mut self, tx: &mut Tx<'_>, briefing: Briefing) -> Result<()> {
@@ -230,7 +251,7 @@ impl Turn<'_> {
         self.mind.remember_seen(tx, &briefing.told_of)
     }
 
-    pub(super) fn has_seen(&self, tx: &mut Tx<'_>, mark: &Mark) -> Result<bool> {
+    fn has_seen(&self, tx: &mut Tx<'_>, mark: &Mark) -> Result<bool> {
         Ok(self.mind.recall(tx, Item::Seen(mark.seq()))?.is_some())
     }
 

@@ -17,6 +17,20 @@ const MOST_NESTED_SHELLS: usize = 3;
 const PREFIXES: [&str; 12] =
     ["env", "command", "exec", "time", "sudo", "nohup", "if", "then", "else", "do", "{", "!"];
 
+/// What these write to a file is the agent's own text. Other programs' output is mostly a log.
+const TEXT_WRITERS: [&str; 4] = ["cat", "echo", "printf", "sed"];
+
+const PROGRAM: &str = env!("CARGO_PKG_NAME");
+
+/// Where `cd $SOMEWHERE` leads. It is outside any project, so its files are passed over.
+const UNKNOWN: &str = "/(unknown)";
+
+enum Effect {
+    Read,
+    Edit,
+    Overwrite,
+}
+
 #[derive(PartialEq)]
 pub(super) enum Found {
     Folder,
@@ -28,6 +42,8 @@ pub(super) enum Found {
 pub(super) fn work(line: &str, start: &str, look: &dyn Fn(&str) -> Found) -> Work {
     let mut shell = Shell { work: Work::default(), look };
     shell.run(&line[..line.floor_char_boundary(MOST_BYTES)], start, 0);
+    // This covers the runs whose arguments only the shell can work out.
+    shell.work.own_calls.extend(line.contains(PROGRAM).then(Ticket::for_any_command));
     shell.work
 }
 
@@ -38,52 +54,82 @@ struct Shell<'a> {
 
 impl Shell<'_> {
     fn run(&mut self, line: &str, start: &str, nesting: usize) {
-        // The directory at each depth of parentheses that has changed it; `None` once it is unknown.
-        let mut directories = vec![(0, Some(start.to_owned()))];
+        // The directory at each depth of parentheses that has changed it.
+        let mut directories = vec![(0, start.to_owned())];
         for command in words::split(line) {
             directories.retain(|(depth, _)| *depth <= command.depth);
-            let here = directories.last().and_then(|(_, directory)| directory.clone());
+            let here = directories.last().map_or(start, |(_, directory)| directory).to_owned();
             let is_prefix = |word: &&Option<String>| {
                 word.as_deref().is_some_and(|it| PREFIXES.contains(&it) || it.contains('='))
             };
-            let words = &command.words[command.words.iter().take_while(is_prefix).count()..];
-            match (words, here) {
-                ([Some(program), arguments @ ..], here) if program == "cd" || program == "pushd" => {
+            match &command.words[command.words.iter().take_while(is_prefix).count()..] {
+                [Some(program), arguments @ ..] if program == "cd" || program == "pushd" => {
                     directories.retain(|(depth, _)| *depth < command.depth);
                     directories.push((command.depth, self.enter(here, arguments)));
                 }
-                (_, Some(here)) => self.simple(&command, words, &here, nesting),
-                (_, None) => {}
+                words => self.simple(&command, words, &here, nesting),
             }
         }
     }
 
-    fn enter(&self, here: Option<String>, arguments: &[Option<String>]) -> Option<String> {
-        let target = arguments.last()?.as_deref().filter(|target| *target != "-")?;
-        let there = if is_absolute(target) { target.to_owned() } else { join(here.as_deref()?, target) };
+    fn enter(&self, here: String, arguments: &[Option<String>]) -> String {
+        let target = arguments.last().and_then(Option::as_deref).filter(|target| *target != "-");
+        let there = target.map_or(UNKNOWN.to_owned(), |target| join(&here, target));
         // After the command, some clients report the directory that it changed to.
-        if (self.look)(&there) == Found::Folder { Some(there) } else { here }
+        if there == UNKNOWN || (self.look)(&there) == Found::Folder { there } else { here }
+    }
+
+    /// For the same reason, `cd ..` may already be part of the event's directory. The disk decides.
+    fn locate(&self, here: &str, path: &str) -> String {
+        let (below, exists) = (join(here, path), |path: &str| (self.look)(path) != Found::Nothing);
+        if (here.starts_with("..") || here == UNKNOWN) && !exists(&below) && exists(path) {
+            path.to_owned()
+        } else {
+            below
+        }
+    }
+
+    fn files(&self, here: &str, arguments: &[Option<String>], valued: &[&str]) -> Vec<String> {
+        operands(arguments, valued).into_iter().flatten().map(|path| self.locate(here, path)).collect()
     }
 
     fn simple(&mut self, command: &Simple, words: &[Option<String>], here: &str, nesting: usize) {
-        let locate = |path: &str| join(here, path);
-        self.work.read.extend(command.input.iter().map(|path| locate(path)));
-        self.work.edited.extend(command.output.iter().map(|path| locate(path)));
-        let [Some(program), arguments @ ..] = words else { return };
-        let files = |valued: &[&str]| {
-            operands(arguments, valued).into_iter().flatten().map(locate).collect::<Vec<_>>()
-        };
-        match (Path::new(program).file_stem().and_then(|name| name.to_str()).unwrap_or_default(), arguments) {
-            ("cat" | "tac" | "less" | "more", _) => self.work.read.extend(files(&[])),
-            ("head" | "tail", _) => self.work.read.extend(files(&["-n", "-c", "--lines", "--bytes"])),
-            ("nl", _) => self.work.read.extend(files(&["-b", "-n", "-s", "-v", "-w"])),
-            ("bat" | "batcat", _) => {
-                self.work.read.extend(files(&["-r", "-l", "--line-range", "--language", "--style"]))
+        let (program, arguments) = match words {
+            [Some(git), Some(verb), rest @ ..] if git == "git" && (verb == "mv" || verb == "rm") => {
+                (verb.as_str(), rest)
             }
+            [Some(program), rest @ ..] => {
+                (Path::new(program).file_stem().and_then(|name| name.to_str()).unwrap_or_default(), rest)
+            }
+            _ => ("", words),
+        };
+        let locate_all =
+            |paths: &[String]| paths.iter().map(|path| self.locate(here, path)).collect::<Vec<_>>();
+        let (input, output) = (locate_all(&command.input), locate_all(&command.output));
+        let files = |valued| self.files(here, arguments, valued);
+        let is_recursive =
+            || arguments.iter().flatten().any(|word| word.starts_with('-') && word.contains(['r', 'R']));
+        let (list, paths) = match program {
+            "cat" | "tac" | "less" | "more" => (Effect::Read, files(&[])),
+            "head" | "tail" => (Effect::Read, files(&["-n", "-c", "--lines", "--bytes"])),
+            "nl" => (Effect::Read, files(&["-b", "-n", "-s", "-v", "-w"])),
+            "bat" | "batcat" => (Effect::Read, files(&["-r", "-l", "--line-range", "--language", "--style"])),
+            "tee" if command.here_document.is_empty() => (Effect::Overwrite, files(&[])),
+            "rm" if is_recursive() => (Effect::Overwrite, files(&[])),
+            "tee" | "rm" => (Effect::Edit, files(&[])),
+            "cp" => (
+                Effect::Edit,
+                files(&[]).pop().filter(|to| (self.look)(to) != Found::Folder).into_iter().collect(),
+            ),
+            _ => (Effect::Read, Vec::new()),
+        };
+        self.add(list, paths);
+        self.add(Effect::Read, input);
+        self.add(if TEXT_WRITERS.contains(&program) { Effect::Edit } else { Effect::Overwrite }, output);
+        let locate = |path: &str| join(here, path);
+        match (program, arguments) {
             ("sed", _) => self.sed(arguments, here),
-            ("tee" | "rm", _) => self.work.edited.extend(files(&[])),
             ("mv", _) => self.mv(arguments, here),
-            ("git", [Some(verb), rest @ ..]) if verb == "mv" => self.mv(rest, here),
             ("apply_patch", [Some(text)]) => patch::add_files(text, locate, &mut self.work),
             ("apply_patch", []) => patch::add_files(&command.here_document, locate, &mut self.work),
             ("sh" | "bash" | "zsh", [Some(flags), Some(line), ..])
@@ -91,11 +137,19 @@ impl Shell<'_> {
             {
                 self.run(line, here, nesting + 1);
             }
-            (env!("CARGO_PKG_NAME"), _) => {
+            (PROGRAM, _) => {
                 let arguments: Option<Vec<String>> = arguments.iter().cloned().collect();
                 self.work.own_calls.extend(arguments.as_deref().map(Ticket::for_command));
             }
             _ => {}
+        }
+    }
+
+    fn add(&mut self, effect: Effect, paths: Vec<String>) {
+        match effect {
+            Effect::Read => self.work.read.extend(paths),
+            Effect::Edit => self.work.edited.extend(paths),
+            Effect::Overwrite => self.work.overwritten.extend(paths),
         }
     }
 
@@ -109,8 +163,8 @@ impl Shell<'_> {
         };
         let files =
             operands(arguments, &SCRIPT_FLAGS).into_iter().skip(usize::from(!script_is_flagged)).flatten();
-        let list = if flags().any(is_in_place) { &mut self.work.edited } else { &mut self.work.read };
-        list.extend(files.map(|path| join(here, path)));
+        let files = files.map(|path| self.locate(here, path)).collect();
+        self.add(if flags().any(is_in_place) { Effect::Edit } else { Effect::Read }, files);
     }
 
     fn mv(&mut self, arguments: &[Option<String>], here: &str) {
@@ -159,7 +213,7 @@ mod tests {
 
     fn summary(line: &str) -> String {
         let work = work(line, "", &|path| match path.trim_end_matches('/') {
-            "src" | "src/db" | "/abs" | "renamed" => Found::Folder,
+            ".." | "src" | "src/db" | "/abs" | "renamed" => Found::Folder,
             "src/a" => Found::File,
             _ => Found::Nothing,
         });
@@ -181,7 +235,10 @@ mod tests {
             ("cd src && cat a; cd db; cat ../b /c", "src/a src/db/../b /c"),
             ("(cd src; cat a); cat b", "src/a b"),
             ("cd gone && cat a", "a"),
-            ("cd $HOME; cat a; cd /abs; cat b", "/abs/b"),
+            ("cd $HOME; cat a /c; cd /abs; cat b", "/(unknown)/a /c /abs/b"),
+            ("cd .. && cat src/a b", "src/a ../b"),
+            ("cargo test > log | tee copy; rm -rf target; (( n > 5 ))", ""),
+            ("git rm a; cp x b; cp x src", "edit:a edit:b"),
             ("LC_ALL=C bash -lc 'cat a' 2>&1", "a"),
             ("cat a 2>/dev/null >> log", "a edit:/dev/null edit:log"),
             ("cat > a <<'EOF'\ncat b > c\nEOF\ncat d", "d edit:a"),

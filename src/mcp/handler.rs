@@ -12,7 +12,7 @@ use rmcp::{
 };
 
 use super::{Server, schema, tools::Tool};
-use crate::model::{fields::Fields, text::excerpt};
+use crate::model::{fields::Fields, holder::Holder, text::excerpt};
 
 /// Where Claude Code and Codex put the id that their hooks also get.
 const CALL_ID_KEYS: [&str; 2] = ["claudecode/toolUseId", "callId"];
@@ -50,11 +50,17 @@ impl ServerHandler for Handler {
         };
         let Server { store, replies } = &self.0;
         let arguments = Fields(request.arguments.unwrap_or_default());
-        let call_id = CALL_ID_KEYS.iter().find_map(|key| context.meta.get(*key)?.as_str());
+        let meta = |key: &str| context.meta.get(key)?.as_str();
+        let call_id = CALL_ID_KEYS.into_iter().find_map(meta);
         let call = || {
             // Hooks speak for calls on their own machine, so a server without a disk listens to none.
-            let adopted =
-                store.workspace().root().and_then(|_| store.adopt(&tool.ticket(call_id, &arguments.0)));
+            let adopted = store.workspace().root().and_then(|_| {
+                store.adopt(&tool.ticket(call_id, &arguments.0), None).or_else(|| {
+                    // Codex skips hooks until they are reviewed, but names the conversation in each call.
+                    let (session, mut store) = (meta("sessionId")?, store.clone());
+                    store.act_for(Holder::in_session(session, meta("threadId"))).ok().map(|()| store)
+                })
+            });
             tool.call(adopted.as_ref().unwrap_or(store), *replies, arguments)
         };
         // Unguarded, a panic would leave the request unanswered for ever.

@@ -26,7 +26,8 @@ enum Type {
     Boolean,
     Object,
     Strings,
-    TraceType,
+    /// One of the types of trace.
+    Choice,
 }
 
 const MAX_TOKENS: (&str, Type, &str) = ("max_tokens", Type::Integer, "Reply as a briefing this long");
@@ -41,7 +42,7 @@ fn describe(tool: Tool) -> Definition {
                 ("area", Type::String, "File or folder path"),
                 ("action", Type::String, "The note, one sentence"),
                 ("agent_id", Type::String, "Your name"),
-                ("trace_type", Type::TraceType, ""),
+                ("trace_type", Type::Choice, ""),
                 ("intensity", Type::Number, "0-1, default 0.5"),
                 ("decay_hours", Type::Number, "Above 0, default 24"),
                 ("tags", Type::Strings, ""),
@@ -57,7 +58,7 @@ fn describe(tool: Tool) -> Definition {
                 ("also", Type::Strings, "More paths"),
                 ("radius", Type::Integer, "Folders up, default 2"),
                 ("min_intensity", Type::Number, "0-1, default 0.05"),
-                ("trace_type", Type::TraceType, ""),
+                ("trace_type", Type::Choice, ""),
                 ("tags", Type::Strings, "All must match"),
                 ("agent_id", Type::String, "Only by this author"),
                 ("query", Type::String, "Words to find"),
@@ -76,7 +77,7 @@ fn describe(tool: Tool) -> Definition {
             properties: &[
                 ("area", Type::String, "Prefix, or . for all"),
                 ("limit", Type::Integer, "Default 5"),
-                ("trace_type", Type::TraceType, ""),
+                ("trace_type", Type::Choice, ""),
                 MAX_TOKENS,
             ],
         },
@@ -118,7 +119,7 @@ fn property(sort: Type, about: &str) -> Value {
         Type::Boolean => json!({"type": "boolean"}),
         Type::Object => json!({"type": "object"}),
         Type::Strings => json!({"type": "array", "items": {"type": "string"}}),
-        Type::TraceType => json!({"type": "string", "enum": ["attraction", "danger", "info"]}),
+        Type::Choice => json!({"type": "string", "enum": ["attraction", "danger", "info"]}),
     };
     if !about.is_empty() {
         property["description"] = about.into();

@@ -22,12 +22,19 @@ impl Holder {
         Self::from_id(join("name", [place, name]))
     }
 
+    /// A session, or one of its subagents. Clients may give a session's own id as the subagent's.
+    pub(crate) fn in_session(session: &str, subagent: Option<&str>) -> Self {
+        Self::conversation([session].into_iter().chain(subagent.filter(|subagent| *subagent != session)))
+    }
+
     pub(crate) fn from_id(id: String) -> Self {
         Self { id, alias: String::new() }
     }
 
     pub(crate) fn is(&self, other: &Self) -> bool {
-        self.id == other.id || self.id == other.alias || self.alias == other.id
+        // An imported trace has no holder, and is nobody's own.
+        let same = |ours: &str, theirs: &str| !ours.is_empty() && ours == theirs;
+        same(&self.id, &other.id) || same(&self.id, &other.alias) || same(&self.alias, &other.id)
     }
 
     /// Whether the other's marks may stop this one. Its own and its parents' never do.

@@ -4,6 +4,7 @@ use std::{
     fs::{self, File, OpenOptions},
     io::{self, ErrorKind, Read, Seek, SeekFrom},
     path::Path,
+    time::Duration,
 };
 
 use xxhash_rust::xxh3::Xxh3Default;
@@ -31,6 +32,16 @@ impl FileState {
 }
 
 impl Workspace {
+    pub(crate) fn is_folder(&self, area: &Area) -> bool {
+        self.root().is_some_and(|root| root.join(area.path()).is_dir())
+    }
+
+    pub(crate) fn was_modified_within(&self, area: &Area, span: Duration) -> bool {
+        let modified =
+            self.root().and_then(|root| fs::metadata(root.join(area.path())).ok()?.modified().ok());
+        modified.is_some_and(|time| time.elapsed().unwrap_or_default() < span)
+    }
+
     pub(crate) fn file_state(&self, area: &Area) -> FileState {
         let Some(root) = self.root().filter(|_| area.is_inside()) else { return FileState::Unknown };
         match fingerprint(root, &root.join(area.path())) {

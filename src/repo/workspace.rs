@@ -63,6 +63,12 @@ impl Workspace {
         Some(Self(Some(Disk { root: outer.root.clone(), git: Some(outer), ..disk.clone() })))
     }
 
+    /// Whether a path is below the root with no other worktree or repository in between.
+    pub(crate) fn is_plainly_around(&self, path: &Path) -> bool {
+        let mut folders = path.ancestors().skip(1);
+        folders.find(|folder| Some(*folder) == self.root() || folder.join(".git").exists()) == self.root()
+    }
+
     pub(crate) fn root(&self) -> Option<&Path> {
         Some(&self.0.as_ref()?.root)
     }

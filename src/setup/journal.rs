@@ -14,6 +14,8 @@ pub(super) struct Journal(BTreeMap<String, Record>);
 pub(super) struct Record {
     /// Without our entries. `None` if there was no file.
     pub(super) original: Option<String>,
+    /// Whether the file existed before the first `init`.
+    pub(super) was_there: bool,
     pub(super) written: String,
     /// How many of the folders above it `init` made.
     pub(super) folders_made: usize,

@@ -125,7 +125,10 @@ impl<'a> Plan<'a> {
         let original = text.as_deref().map(|text| self.without_ours(path, ours, text)).transpose()?.flatten();
         let made_earlier = self.journal.get(self.project, path).map_or(0, |record| record.folders_made);
         let folders_made = files::missing_folders(path).count().max(made_earlier);
-        self.journal.insert(self.project, path, Record { original, written: written.clone(), folders_made });
+        let was_there =
+            self.journal.get(self.project, path).map_or(text.is_some(), |record| record.was_there);
+        let record = Record { original, was_there, written: written.clone(), folders_made };
+        self.journal.insert(self.project, path, record);
         self.change(path, text, Some(written));
         Ok(())
     }
@@ -150,8 +153,7 @@ impl<'a> Plan<'a> {
     /// The line stays for as long as the file does, which may hold the user's own settings by now.
     fn remove_exclusion(&mut self, list: &Path, name: &str) -> Result<()> {
         let personal = self.project.main_root.join(name);
-        let was_there =
-            self.journal.get(self.project, &personal).is_some_and(|record| record.original.is_some());
+        let was_there = self.journal.get(self.project, &personal).is_some_and(|record| record.was_there);
         if self.journal.get(self.project, list).is_some() && (was_there || self.text(&personal)?.is_none()) {
             self.remove(list, Ours::Exclusion(name))?;
         }

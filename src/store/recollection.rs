@@ -24,6 +24,8 @@ const TOUCHED: &str = "file ";
 pub(crate) enum Item<'a> {
     /// It was shown this mark.
     Seen(i64),
+    /// This mark stopped an edit of its, but found no room in the reason.
+    StoppedBy(i64),
     /// It had a briefing on this file, which left out some marks.
     Briefed(&'a str),
     /// It read or edited this file.
@@ -40,6 +42,7 @@ impl Item<'_> {
     fn name(&self) -> String {
         match self {
             Self::Seen(seq) => format!("{IN_CONTEXT}seen {seq}"),
+            Self::StoppedBy(seq) => format!("{IN_CONTEXT}stopped {seq}"),
             Self::Briefed(key) => format!("{IN_CONTEXT}briefed {key}"),
             Self::Touched(key) => format!("{TOUCHED}{key}"),
             Self::Told(news) => format!("told {:x}", xxhash_rust::xxh3::xxh3_64(news.as_bytes())),

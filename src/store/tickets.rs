@@ -49,15 +49,25 @@ impl Ticket {
         Self(vec![hashed(&("command", arguments))])
     }
 
+    /// Stands for any run of this program, for as long as one shell command of the agent's lasts.
+    pub(crate) fn for_any_command() -> Self {
+        Self(vec![hashed(&"any command")])
+    }
+
+    pub(crate) fn withdraw(&self, tx: &mut Tx<'_>, holder: &Holder) -> Result<()> {
+        self.0.iter().try_for_each(|name| tx.delete_ticket(name, holder))
+    }
+
     pub(crate) fn issue(&self, tx: &mut Tx<'_>, holder: &Holder, workspace: &Workspace) -> Result<()> {
         let directory = workspace.directory().unwrap_or(Path::new("")).to_string_lossy();
         self.0.iter().try_for_each(|name| tx.save_ticket(name, holder, &directory))
     }
 
     /// Of several conversations that are making the same call, one in the server's worktree is likeliest.
-    fn find(&self, tx: &mut Tx<'_>, server: &Workspace) -> Result<Option<Caller>> {
+    fn find(&self, tx: &mut Tx<'_>, server: &Workspace, session: Option<&Holder>) -> Result<Option<Caller>> {
         for name in &self.0 {
-            let tickets = tx.tickets(name, tx.now - TICKET_LIFE)?;
+            let mut tickets = tx.tickets(name, tx.now - TICKET_LIFE)?;
+            tickets.retain(|ticket| session.is_none_or(|session| !ticket.holder.yields_to(session)));
             let newest = tickets.last().map_or(0, |ticket| ticket.issued_at);
             let callers = tickets.into_iter().map(|ticket| {
                 let workspace = server.moved_to(Path::new(&ticket.directory));
@@ -88,12 +98,13 @@ fn hashed(parts: &impl serde::Serialize) -> String {
 impl TraceStore {
     /// A handle that acts for the conversation that a hook announced this call for, if one did.
     /// If the store cannot be read, the call itself will say so.
-    pub(crate) fn adopt(&self, ticket: &Ticket) -> Option<Self> {
-        let announced = self.read(|tx| ticket.find(tx, self.workspace())).ok()??;
+    /// Where the `session` is known, only it and its subagents come into question.
+    pub(crate) fn adopt(&self, ticket: &Ticket, session: Option<&Holder>) -> Option<Self> {
+        let announced = self.read(|tx| ticket.find(tx, self.workspace(), session)).ok()??;
         let taken = self.write(|tx| {
-            let caller = ticket.find(tx, self.workspace())?;
+            let caller = ticket.find(tx, self.workspace(), session)?;
             if let Some(holder) = caller.as_ref().and_then(|caller| caller.conversation.as_ref()) {
-                ticket.0.iter().try_for_each(|name| tx.delete_ticket(name, holder))?;
+                ticket.withdraw(tx, holder)?;
             }
             Ok(caller)
         });
@@ -101,7 +112,13 @@ impl TraceStore {
         Some(Self { caller: taken.unwrap_or(Some(announced))?, ..self.clone() })
     }
 
-    /// Acts for a conversation that the client's environment names.
+    /// The conversation in this worktree that is running a shell command with our name in it.
+    pub(crate) fn conversation_at_shell(&self, session: Option<&Holder>) -> Option<Holder> {
+        let caller = self.read(|tx| Ticket::for_any_command().find(tx, self.workspace(), session)).ok()??;
+        caller.conversation.filter(|_| caller.workspace.root() == self.workspace().root())
+    }
+
+    /// Acts for a conversation that the client names.
     pub(crate) fn act_for(&mut self, conversation: Holder) -> Result<()> {
         self.caller.unreported = self.read(|tx| tx.agent(&conversation))?.is_none();
         self.caller.conversation = Some(conversation);

@@ -21,7 +21,8 @@ pub(crate) fn examine(project: &Project, options: &OpenOptions) -> Vec<Finding> 
         findings.push(Finding::fault("clients", "no client is set up here", "run `stigmergy-mcp init`"));
     }
     for client in &clients {
-        let outdated = settings::outdated(project, client);
+        let mut outdated = settings::outdated(project, client);
+        outdated.extend(settings::customised(project, client));
         // Only what `init` would write is run, because a clone's settings can name any command.
         findings.extend((can_run && outdated.is_empty()).then(|| trial::run(project, client)));
         findings.extend(outdated.into_iter().chain(conflicts(project, client)));

@@ -46,6 +46,23 @@ pub(super) fn outdated(project: &Project, client: &'static Client) -> Vec<Findin
     }
 }
 
+/// `init` keeps such commands, but nobody has vouched for them.
+pub(super) fn customised(project: &Project, client: &'static Client) -> Option<Finding> {
+    let has_own_command = |file: &Opened| {
+        let events = file.hooks.into_iter().flat_map(|hooks| hooks.events);
+        events
+            .flat_map(|(event, _)| hooks::handlers(&file.document, event))
+            .any(|handler| handler.is_customised())
+    };
+    let Opened { name, .. } = open(project, client).into_iter().find(has_own_command)?;
+    let message = format!("{name} has a hook command that was extended by hand, so nothing was run");
+    Some(Finding::warning(
+        client.name,
+        message,
+        "check it yourself, or give your addition a hook entry of its own",
+    ))
+}
+
 /// The user's own settings that work against ours. `init` leaves those alone.
 pub(in crate::setup) fn conflicts(project: &Project, client: &'static Client) -> Vec<Finding> {
     let opened = open(project, client);

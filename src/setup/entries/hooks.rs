@@ -42,6 +42,12 @@ pub(in crate::setup) struct Handler {
 }
 
 impl Handler {
+    /// Whether the user has put a setting before our command, or a command of their own after it.
+    pub(in crate::setup) fn is_customised(&self) -> bool {
+        let first = shlex::Shlex::new(&self.command).next().unwrap_or_default();
+        does_more(&self.command) || first == "env" || first.contains('=')
+    }
+
     fn guard(&self) -> Option<&'static str> {
         guard_in(&self.command)
     }
@@ -83,6 +89,9 @@ impl HookEntries {
             let matcher_path = ["hooks", event, &handler.group, "matcher"];
             if handler.is_alone || document.get(&matcher_path) == matcher.as_ref() {
                 document.set(&matcher_path, matcher.as_ref())?;
+                if handler.is_customised() {
+                    return Ok(());
+                }
                 return document.set(
                     &["hooks", event, &handler.group, "hooks", &handler.position, "command"],
                     Some(&command),
@@ -106,7 +115,9 @@ impl HookEntries {
         let ours: Vec<String> =
             events.filter(|event| !handlers(document, event).is_empty()).cloned().collect();
         for event in &ours {
-            while let Some(handler) = handlers(document, event).pop() {
+            while let Some(handler) =
+                handlers(document, event).into_iter().rfind(|it| !does_more(&it.command))
+            {
                 handler.remove(document, event)?;
             }
             document.prune(&["hooks", event], original)?;
@@ -147,6 +158,12 @@ fn known_mode(mode: &str) -> Option<&'static str> {
 }
 
 fn runs_our_hook(command: &str) -> bool {
-    let mut words = shlex::Shlex::new(command);
+    let mut words = shlex::Shlex::new(command).skip_while(|word| word == "env" || word.contains('='));
     words.next().is_some_and(|first| program::is_named_by(&first)) && words.next().as_deref() == Some("hook")
+}
+
+/// Whether the user has joined a command of their own to ours.
+fn does_more(command: &str) -> bool {
+    let command = command.trim_end_matches("; exit 0");
+    command.contains(';') || command.contains("&&")
 }

@@ -162,3 +162,42 @@ fn state_is_bounded_and_expires() {
     Agent::new(&main, "later").event("Stop");
     assert_eq!(["agents", "memories", "footprints", "tickets"].map(count), [1, 1, 0, 0]);
 }
+
+#[test]
+fn a_command_never_adopts_another_sessions_ticket() {
+    let (main, _) = two_worktrees();
+    let (first, second) = (Agent::new(&main, "first"), Agent::new(&main, "second"));
+    first.tool("PreToolUse", "Bash", json!({"command": "stigmergy-mcp claim src/a.rs"}));
+    assert_eq!(second.command(&["claim", "src/a.rs"]), 0);
+    assert_eq!(second.before_edit("src/a.rs"), "");
+    assert_has(&first.before_edit("src/a.rs"), "DENY");
+}
+
+#[test]
+fn a_command_with_variables_is_the_agents_own_until_it_ends() {
+    let (main, _) = two_worktrees();
+    let child = Agent::new(&main, "parent").subagent("child");
+    let line = json!({"command": "for f in $FILES; do timeout 5 stigmergy-mcp claim $f; done"});
+    let claim = |area, variable| main.command(&["claim", area]).env(variable, "parent").output().unwrap();
+    child.tool("PreToolUse", "Bash", line.clone());
+    claim("a", "CLAUDE_CODE_SESSION_ID");
+    claim("b", "OPENCODE");
+    claim("by-a-person", "UNRELATED");
+    child.tool("PostToolUse", "Bash", line);
+    claim("later", "CLAUDE_CODE_SESSION_ID");
+    child.event("SubagentStop");
+    assert_eq!(claimed(&main), ["by-a-person", "later"]);
+}
+
+#[test]
+fn codex_names_its_conversations_even_without_hooks() {
+    let mut server = Dir::repo().server(&[]);
+    let mut claim = |session: &str| {
+        let (arguments, meta) =
+            (json!({"area": "a", "agent_id": "codex"}), json!({"sessionId": session, "threadId": session}));
+        let reply = server
+            .request("tools/call", json!({"name": "claim_area", "arguments": arguments, "_meta": meta}));
+        reply["result"]["content"][0]["text"].as_str().unwrap().contains(r#""granted":true"#)
+    };
+    assert_eq!(["one", "two", "one"].map(&mut claim), [true, false, true]);
+}

@@ -164,3 +164,56 @@ fn paths_start_at_the_directory_of_the_event() {
     assert_has(&Agent::new(&outer.dir("src"), "a").read("auth/login.ts"), "Below");
     assert_has(&Agent::new(&outer.dir("lib/src"), "a").read("a.rs"), "In the submodule");
 }
+
+#[test]
+fn a_failed_command_leaves_footprints_where_it_changed_something() {
+    let (main, other) = two_worktrees();
+    let untouched = std::fs::File::options().write(true).open(other.join("src/b.rs")).unwrap();
+    untouched.set_modified(std::time::UNIX_EPOCH).unwrap();
+    let command = json!({"command": "sed -i s/a/b/ src/a.rs && false && sed -i s/a/b/ src/b.rs"});
+    Agent::new(&other, "author").tool("PostToolUseFailure", "Bash", command);
+    let agent = Agent::new(&main, "next");
+    assert_eq!(
+        (agent.before_edit("src/a.rs").starts_with("DENY"), agent.before_edit("src/b.rs").as_str()),
+        (true, "")
+    );
+}
+
+#[test]
+fn removing_a_folder_meets_the_marks_in_it_and_logs_leave_no_footprint() {
+    let (main, other) = two_worktrees();
+    warn(&other, "src/auth/login.ts", "Trap");
+    let (agent, logging) =
+        (Agent::new(&main, "a"), json!({"command": "cargo test > test.log; rm -rf target"}));
+    assert_has(&agent.tool("PreToolUse", "Bash", json!({"command": "rm -rf src"})), "Trap");
+    agent.tool("PostToolUse", "Bash", logging.clone());
+    assert_eq!(Agent::new(&other, "b").tool("PreToolUse", "Bash", logging), "");
+}
+
+#[test]
+fn an_absolute_path_counts_in_the_worktree_that_holds_it() {
+    let (main, other) = two_worktrees();
+    Agent::new(&main, "author").edited(&other.absolute("src/a.rs"));
+    assert_has(&Agent::new(&main.dir("../elsewhere"), "reader").read(&main.absolute("src/a.rs")), "on other");
+}
+
+#[test]
+fn dangers_that_found_no_room_in_a_refusal_come_with_the_next_read() {
+    let (main, other) = two_worktrees();
+    (0..20).for_each(|number| {
+        warn(&other, "src/a.rs", &format!("Trap {number}: {}", "a long story ".repeat(9)))
+    });
+    let agent = Agent::new(&main, "editor");
+    let told = agent.before_edit("src/a.rs") + &agent.before_edit("src/a.rs") + &agent.read("src/a.rs");
+    assert_eq!((told.matches("DENY").count(), told.matches("Trap").count()), (1, 20));
+}
+
+#[test]
+fn an_imported_danger_is_nobodys_own() {
+    let (main, _) = two_worktrees();
+    let trace = json!({"id": "1", "area": "src/a.rs", "action": "Imported", "agent_id": "old", "trace_type": "danger", "created_at": "2999-01-01"});
+    main.pipe(&["import", "-"], trace.to_string()).ok();
+    assert_has(&Agent::new(&main, "a").event("SessionStart"), "Imported");
+    assert_has(&Agent::new(&main, "b").read("src/a.rs"), "Imported");
+    assert_has(&Agent::new(&main, "c").before_edit("src/a.rs"), "DENY");
+}

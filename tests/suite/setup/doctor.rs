@@ -113,6 +113,8 @@ fn names_each_fault_with_its_fix() {
 fn runs_no_command_that_init_would_not_write() {
     let repo = healthy();
     repo.replace(".codex/hooks.json", "|| exit 0", "; : > ran");
+    assert_has(&findings(&repo, "warning"), "nothing was run");
+    repo.replace(".codex/hooks.json", "; : > ran", "|| : > ran");
     assert_has(&findings(&repo, "fault"), "out of date");
     assert!(!repo.join("ran").exists());
 }

@@ -1,5 +1,6 @@
 //! `init`, `uninstall` and `doctor`, with a PATH that holds only what a test puts there.
 
+mod customised;
 mod doctor;
 mod init;
 mod layouts;

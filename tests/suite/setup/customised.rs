@@ -1,0 +1,34 @@
+//! Files that the user went on editing after `init`.
+
+use std::fs;
+
+use crate::support::{Dir, assert_has};
+
+#[test]
+fn a_hook_command_that_the_user_extended_is_kept() {
+    let (repo, file) = (Dir::repo(), ".claude/settings.json");
+    let read = || fs::read_to_string(repo.join(file)).unwrap();
+    repo.run(&["init", "--client", "claude"]).ok();
+    let edited = read()
+        .replacen(" || exit 0", "; ./mine.sh", 1)
+        .replace("\"stigmergy-mcp hook", "\"X=1 stigmergy-mcp hook");
+    repo.write(file, &edited);
+    repo.run(&["init", "--client", "claude"]).ok();
+    assert_eq!(read(), edited);
+    repo.run(&["uninstall"]).ok();
+    assert_eq!((read().matches("hook claude").count(), read().matches("./mine.sh").count()), (1, 1));
+}
+
+#[test]
+fn personal_settings_stay_out_of_git_while_they_exist() {
+    let (repo, file) = (Dir::repo(), ".claude/settings.local.json");
+    repo.run(&["init", "--client", "claude"]).ok();
+    repo.write(
+        file,
+        fs::read_to_string(repo.join(file)).unwrap().replacen('{', r#"{"env": {"MY": "secret"},"#, 1),
+    );
+    repo.run(&["init", "--client", "claude", "--guard", "always"]).ok();
+    repo.run(&["uninstall"]).ok();
+    assert_has(&fs::read_to_string(repo.join(file)).unwrap(), "secret");
+    assert_eq!(repo.git(&["status", "--porcelain"]), "");
+}

@@ -13,9 +13,11 @@ mod import;
 mod location;
 mod map;
 mod original;
+mod packaging;
 #[cfg(all(unix, feature = "postgres"))]
 mod postgres;
 mod protocol;
+mod reference;
 #[cfg(unix)]
 mod setup;
 mod store;

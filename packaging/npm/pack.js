@@ -21,7 +21,8 @@ const readJson = (file) => JSON.parse(fs.readFileSync(path.join(root, file), "ut
 function pack(manifest, executables) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "stigmergy-pack-"));
   fs.writeFileSync(path.join(folder, "package.json"), JSON.stringify(manifest, null, 2));
-  for (const file of ["LICENSE", "README.md"]) fs.copyFileSync(path.join(root, file), path.join(folder, file));
+  for (const file of ["LICENSE", "README.md"])
+    fs.copyFileSync(path.join(root, file), path.join(folder, file));
   for (const [name, source] of Object.entries(executables)) {
     fs.copyFileSync(source, path.join(folder, name));
     fs.chmodSync(path.join(folder, name), 0o755);
@@ -44,7 +45,10 @@ const common = { version, description, license: "MIT" };
 for (const [platform, binary] of given) {
   const [system, cpu] = platform.split("-");
   const file = system === "win32" ? "stigmergy-mcp.exe" : "stigmergy-mcp";
-  pack({ name: `${NAME}-${platform}`, ...common, os: [system], cpu: [cpu], preferUnplugged: true }, { [file]: binary });
+  pack(
+    { name: `${NAME}-${platform}`, ...common, os: [system], cpu: [cpu], preferUnplugged: true },
+    { [file]: binary },
+  );
 }
 pack(
   {

@@ -19,12 +19,16 @@ fn the_plugin_holds_what_init_writes() {
     let repo = Dir::repo();
     repo.run(&["init", "--client", "claude"]).ok();
     assert_eq!(shipped("packaging/claude-plugin/.mcp.json"), read_json(&repo.join(".mcp.json")));
-    assert_eq!(shipped("packaging/claude-plugin/hooks/hooks.json"), read_json(&repo.join(".claude/settings.json")));
+    assert_eq!(
+        shipped("packaging/claude-plugin/hooks/hooks.json"),
+        read_json(&repo.join(".claude/settings.json"))
+    );
 }
 
 #[test]
 fn every_manifest_has_the_crates_version() {
-    let (registry, plugin) = (shipped("server.json"), shipped("packaging/claude-plugin/.claude-plugin/plugin.json"));
+    let (registry, plugin) =
+        (shipped("server.json"), shipped("packaging/claude-plugin/.claude-plugin/plugin.json"));
     for version in [&registry["version"], &registry["packages"][0]["version"], &plugin["version"]] {
         assert_eq!(version, env!("CARGO_PKG_VERSION"));
     }

@@ -28,9 +28,15 @@ fn the_tool_reference_is_current() {
         page += "| Argument | Type | Meaning |\n|---|---|---|\n";
         let schema = &tool["inputSchema"];
         for (name, property) in schema["properties"].as_object().unwrap() {
-            let required = if schema["required"].as_array().unwrap().contains(&json!(name)) { ", required" } else { "" };
-            let choices = property["enum"].as_array().into_iter().flatten().map(text).collect::<Vec<_>>().join(", ");
-            page += &format!("| `{name}` | {}{required} | {}{choices} |\n", text(&property["type"]), text(&property["description"]));
+            let required =
+                if schema["required"].as_array().unwrap().contains(&json!(name)) { ", required" } else { "" };
+            let choices =
+                property["enum"].as_array().into_iter().flatten().map(text).collect::<Vec<_>>().join(", ");
+            page += &format!(
+                "| `{name}` | {}{required} | {}{choices} |\n",
+                text(&property["type"]),
+                text(&property["description"])
+            );
         }
     }
     check("docs/tools.md", &page);
@@ -41,9 +47,13 @@ fn describe_command(folder: &Dir, words: &[&str], page: &mut String) {
     let is_repeat = |section: &&str| !words.is_empty() && section.starts_with("Options of every command");
     let sections: Vec<&str> = help.trim_end().split("\n\n").filter(|section| !is_repeat(section)).collect();
     let lines = sections.join("\n\n").lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
-    *page += &format!("\n### `{}`\n\n```text\n{lines}\n```\n", [&["stigmergy-mcp"], words].concat().join(" "));
-    let listed = sections.iter().filter_map(|section| section.strip_prefix("Commands:\n")).flat_map(str::lines);
-    for command in listed.filter_map(|line| line.split_whitespace().next()).filter(|command| *command != "help") {
+    *page +=
+        &format!("\n### `{}`\n\n```text\n{lines}\n```\n", [&["stigmergy-mcp"], words].concat().join(" "));
+    let listed =
+        sections.iter().filter_map(|section| section.strip_prefix("Commands:\n")).flat_map(str::lines);
+    for command in
+        listed.filter_map(|line| line.split_whitespace().next()).filter(|command| *command != "help")
+    {
         describe_command(folder, &[words, &[command]].concat(), page);
     }
 }

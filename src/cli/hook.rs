@@ -26,6 +26,7 @@ const PATIENCE: Duration = Duration::from_millis(600);
 const DEADLINE: Duration = Duration::from_millis(850);
 
 pub(super) fn run(context: &Context, HookArgs { client, guard }: HookArgs) {
+    tune_allocator();
     let Ok(Some(event)) = catch_unwind(|| client.event(&read_payload())) else { return };
     let reply = Arc::new(Reply { event, sent: Once::new() });
     let watchdog = reply.clone();
@@ -40,6 +41,16 @@ pub(super) fn run(context: &Context, HookArgs { client, guard }: HookArgs) {
         Err(_) => {}
     }
     reply.send(hooks::answer_without_store(&reply.event));
+}
+
+/// Asking the kernel for memory, and giving it back, is a large part of so short a life.
+fn tune_allocator() {
+    // SAFETY: no other thread is running yet.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, 2 << 20);
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
 }
 
 /// The first answer is the only one.

@@ -33,6 +33,8 @@ use self::{
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
+    // SAFETY: the process has only just started.
+    unsafe { crate::store::tune_sqlite() };
     match Cli::try_parse() {
         Ok(cli) => failure::exit_code(run(cli)),
         // A client takes exit 2 from a hook for a refusal, so a mistyped flag would block every tool.

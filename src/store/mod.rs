@@ -26,7 +26,7 @@ pub(crate) use claims::{Whose, take_losses};
 pub(crate) use gather::{Gatherer, drift};
 pub use options::OpenOptions;
 pub(crate) use recollection::{Item, Recollection};
-pub(crate) use sqlite::find_damage;
+pub(crate) use sqlite::{find_damage, tune_sqlite};
 pub(crate) use summary::Summary;
 pub(crate) use tickets::Ticket;
 #[cfg(feature = "http")]

@@ -2,9 +2,13 @@
 //!
 //! Reading the scope's keys is quick when it is narrow. Walking down the ranks (see `model::decay`)
 //! is quick when it is wide. Which one applies is not known beforehand, so they take turns with a
-//! growing allowance of rows, and the first to finish has the answer.
+//! growing allowance of rows, and the first to finish has the answer. What the walk meets is a sample
+//! of the store, which often shows that one of the two has no chance.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeSet, VecDeque},
+};
 
 use super::rows::{Candidate, Lane, Page, Tx};
 use crate::model::{
@@ -19,6 +23,9 @@ const GROWTH: usize = 4;
 
 /// Reaching a row through an index costs about as much as this many rows of a plain scan.
 const SEEK_COST: usize = 16;
+
+/// A search that need not be exact gives up a walk whose first rows all lie outside the scope.
+const FRUITLESS_ROWS: usize = 48;
 
 pub(crate) struct Search<'a> {
     pub(crate) scope: &'a Scope,
@@ -53,10 +60,11 @@ impl<'a> Search<'a> {
 
     fn fill(&self, tx: &mut Tx<'_>, best: &mut Best<'_>) -> Result<bool> {
         let mut unread = self.scope.ranges();
-        let mut walk = None;
+        let mut walk: Option<Walk> = None;
         let mut allowance = FIRST_ALLOWANCE.min(self.most_rows);
         loop {
-            if !self.scope.is_everything() && self.read_keys(tx, &mut unread, allowance, best)? {
+            let is_wide = self.scope.is_everything() || walk.as_ref().is_some_and(Walk::is_mostly_in_scope);
+            if !is_wide && self.read_keys(tx, &mut unread, allowance, best)? {
                 return Ok(true);
             }
             let walk = match &mut walk {
@@ -71,7 +79,7 @@ impl<'a> Search<'a> {
             }
             allowance = allowance.saturating_mul(GROWTH).min(self.most_rows);
             if self.filter.reads_text() && allowance.saturating_mul(SEEK_COST) > tx.span_of_traces()? {
-                tx.all_candidates(self.filter, &mut |candidate| best.offer(&candidate))?;
+                tx.all_candidates(self.filter, &mut |candidate| _ = best.offer(&candidate))?;
                 return Ok(true);
             }
         }
@@ -86,8 +94,9 @@ impl<'a> Search<'a> {
         best: &mut Best<'_>,
     ) -> Result<bool> {
         while let [range, rest @ ..] = *unread {
-            allowance -= tx
-                .candidates_between(self.filter, range, allowance, &mut |candidate| best.offer(&candidate))?;
+            allowance -= tx.candidates_between(self.filter, range, allowance, &mut |candidate| {
+                _ = best.offer(&candidate)
+            })?;
             if allowance == 0 {
                 return Ok(false);
             }
@@ -124,30 +133,34 @@ impl Best<'_> {
             .map_or(self.search.filter.min_strength, |(Reverse(bits), _)| f64::from_bits(*bits))
     }
 
-    fn offer(&mut self, candidate: &Candidate<'_>) {
+    /// Gives whether the candidate lies in the scope.
+    fn offer(&mut self, candidate: &Candidate<'_>) -> bool {
         let Search { scope, except, filter, .. } = self.search;
-        let strength = candidate.decay().strength(self.now);
-        if strength < self.threshold() {
-            return;
-        }
-        let standing = standing(strength, candidate.seq());
-        if self.weakest_if_full().is_some_and(|weakest| standing >= *weakest) {
-            return;
-        }
         let key = candidate.key();
-        if scope.contains(&key) && !except.contains(&key) && candidate.passes(filter) {
-            self.found.insert(standing);
-            if self.found.len() > self.wanted {
-                self.found.pop_last();
+        if !scope.contains(&key) {
+            return false;
+        }
+        let strength = candidate.decay().strength(self.now);
+        if strength >= self.threshold() {
+            let standing = standing(strength, candidate.seq());
+            let is_better = self.weakest_if_full().is_none_or(|weakest| standing < *weakest);
+            if is_better && !except.contains(&key) && candidate.passes(filter) {
+                self.found.insert(standing);
+                if self.found.len() > self.wanted {
+                    self.found.pop_last();
+                }
             }
         }
+        true
     }
 }
 
 /// A descent of every lane by rank, a page from each in turn.
 struct Walk {
     /// Lanes that may still hold a winner, each with its highest rank and the rows already read.
-    lanes: std::collections::VecDeque<(Lane, f64, usize)>,
+    lanes: VecDeque<(Lane, f64, usize)>,
+    rows_read: usize,
+    rows_in_scope: usize,
 }
 
 impl Walk {
@@ -157,12 +170,19 @@ impl Walk {
         // The most promising first, so that the threshold rises early and rules out the rest.
         let bound = |(lane, top_rank): &(Lane, f64)| lane.class().bound(*top_rank, tx.now);
         lanes.sort_by(|a, b| bound(b).total_cmp(&bound(a)));
-        Ok(Self { lanes: lanes.into_iter().map(|(lane, top_rank)| (lane, top_rank, 0)).collect() })
+        let lanes = lanes.into_iter().map(|(lane, top_rank)| (lane, top_rank, 0)).collect();
+        Ok(Self { lanes, rows_read: 0, rows_in_scope: 0 })
+    }
+
+    /// Reading the scope's keys would then take at least half as many rows as the walk.
+    fn is_mostly_in_scope(&self) -> bool {
+        2 * self.rows_in_scope > self.rows_read
     }
 
     /// Gives whether every lane has been followed as far as it could matter.
     fn advance(&mut self, tx: &mut Tx<'_>, mut allowance: usize, best: &mut Best<'_>) -> Result<bool> {
-        while allowance > 0 {
+        let may_give_up = allowance >= best.search.most_rows;
+        while allowance > 0 && !(may_give_up && self.rows_in_scope == 0 && self.rows_read >= FRUITLESS_ROWS) {
             let Some((lane, top_rank, skip)) = self.lanes.pop_front() else { break };
             let lowest_rank = lane.class().lowest_rank(best.threshold(), tx.now);
             if top_rank < lowest_rank {
@@ -171,8 +191,9 @@ impl Walk {
             let page = Page { skip, take: (skip * GROWTH).max(2 * best.wanted).min(allowance) };
             let filter = best.search.filter;
             let read = tx.candidates_by_rank(filter, lane, lowest_rank, page, &mut |candidate| {
-                best.offer(&candidate)
+                self.rows_in_scope += usize::from(best.offer(&candidate));
             })?;
+            self.rows_read += read;
             allowance -= read;
             if read == page.take {
                 self.lanes.push_back((lane, top_rank, skip + read));

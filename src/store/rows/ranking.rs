@@ -54,8 +54,15 @@ impl Candidate<'_> {
         let row = self.0;
         !filter.reads_text()
             || ((!filter.only_folders || row.text(8).ends_with('/'))
-                && filter.allows_text(&row.text(5), &row.text(6), || parse_tags(&row.text(7))))
+                && filter
+                    .allows_text(&row.text(5), &row.text(6), || tags_if_any_is(&row.text(7), &filter.tags)))
     }
+}
+
+/// Parsing is slow, and most rows of a search for a tag plainly lack it.
+fn tags_if_any_is(stored: &str, wanted: &[String]) -> Vec<String> {
+    let may_match = stored.contains('\\') || wanted.iter().any(|tag| stored.contains(tag.as_str()));
+    if may_match { parse_tags(stored) } else { Vec::new() }
 }
 
 #[derive(Debug, Clone, Copy)]

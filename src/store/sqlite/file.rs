@@ -25,11 +25,15 @@ pub(super) const IN_MEMORY: &str = ":memory:";
 /// ten times as long as a hook. So a hook leaves a log of up to this size for the next one to read.
 const LOG_LEFT_BY_HOOKS: u64 = 512 << 10;
 
-/// SQLite starts the log afresh at about 4 MB, but only in a pause, and busy writers leave none.
+/// SQLite starts the log afresh at about this size, but only in a pause, and busy writers leave none.
+const USUAL_LOG: u64 = 4 << 20;
 const LONGEST_LOG: u64 = 16 << 20;
 const PAUSE_FOR_LOG: Duration = Duration::from_millis(100);
 /// Another program's open read keeps the log from being emptied, and must not slow every write.
 const BETWEEN_PAUSES: Duration = Duration::from_secs(1);
+
+/// Holds the inner pages of every index at a million traces. It is filled only as pages are read.
+const CACHE_KIB: u32 = 10_000;
 
 pub(super) struct OpenFile {
     pub(super) connection: Connection,
@@ -60,9 +64,12 @@ impl OpenFile {
             }
         };
         connection.set_prepared_statement_cache_capacity(96);
+        if !options.is_for_hook {
+            connection.execute_batch(&format!("PRAGMA cache_size = -{CACHE_KIB}")).explain(name)?;
+        }
         format::make_current(&connection, name, found, options, workspace)?;
         let synchronous = if options.sync_every_write { "FULL" } else { "NORMAL" };
-        let pragmas = format!("PRAGMA synchronous = {synchronous}; PRAGMA journal_size_limit = 4194304");
+        let pragmas = format!("PRAGMA synchronous = {synchronous}; PRAGMA journal_size_limit = {USUAL_LOG}");
         connection.execute_batch(&pragmas).explain(name)?;
         Ok(Self { connection, files, is_for_hook: options.is_for_hook, next_pause: Instant::now() })
     }

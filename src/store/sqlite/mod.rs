@@ -34,6 +34,21 @@ use crate::{
 /// How often one call follows the store to a new file before it gives up.
 const MOST_REOPENINGS: usize = 8;
 
+/// Settings for a whole process, and so not for a library to make. It has no effect once SQLite is in use.
+///
+/// # Safety
+/// No other thread may be running.
+pub(crate) unsafe fn tune_sqlite() {
+    use rusqlite::ffi::{SQLITE_CONFIG_MEMSTATUS, SQLITE_CONFIG_PAGECACHE, sqlite3_config};
+    // SAFETY: these are the arguments that each option takes.
+    unsafe {
+        // Counting takes a lock around every allocation.
+        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+        // Otherwise every `IN` list takes, touches and frees twenty pages each time it runs.
+        sqlite3_config(SQLITE_CONFIG_PAGECACHE, std::ptr::null_mut::<std::ffi::c_void>(), 0, 0);
+    }
+}
+
 pub(crate) struct Sqlite {
     state: Mutex<State>,
     options: OpenOptions,

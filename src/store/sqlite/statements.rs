@@ -49,11 +49,7 @@ impl<'a> Sql<'a> {
 
     pub(super) fn start(&mut self) -> Result<()> {
         // A read that later writes fails at once, whatever the timeout, so writers lock first.
-        self.run(if self.access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])?;
-        if self.access == Access::Bulk {
-            self.batch("PRAGMA cache_size = -12000")?;
-        }
-        Ok(())
+        self.run(if self.access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[]).map(drop)
     }
 
     pub(super) fn batch(&self, statements: &str) -> Result<()> {
@@ -110,9 +106,6 @@ impl Drop for Sql<'_> {
     fn drop(&mut self) {
         if !self.connection.is_autocommit() {
             let _ = self.batch("ROLLBACK");
-        }
-        if self.access == Access::Bulk {
-            let _ = self.batch("PRAGMA cache_size = -2000");
         }
     }
 }

@@ -22,7 +22,7 @@ const FIRST_ALLOWANCE: usize = 1024;
 const GROWTH: usize = 4;
 
 /// Reaching a row through an index costs about as much as this many rows of a plain scan.
-const SEEK_COST: usize = 16;
+const SEEK_COST: usize = 32;
 
 /// A search that need not be exact gives up a walk whose first rows all lie outside the scope.
 const FRUITLESS_ROWS: usize = 48;

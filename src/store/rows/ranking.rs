@@ -54,15 +54,8 @@ impl Candidate<'_> {
         let row = self.0;
         !filter.reads_text()
             || ((!filter.only_folders || row.text(8).ends_with('/'))
-                && filter
-                    .allows_text(&row.text(5), &row.text(6), || tags_if_any_is(&row.text(7), &filter.tags)))
+                && filter.allows_text(&row.text(5), &row.text(6), || parse_tags(&row.text(7))))
     }
-}
-
-/// Parsing is slow, and most rows of a search for a tag plainly lack it.
-fn tags_if_any_is(stored: &str, wanted: &[String]) -> Vec<String> {
-    let may_match = stored.contains('\\') || wanted.iter().any(|tag| stored.contains(tag.as_str()));
-    if may_match { parse_tags(stored) } else { Vec::new() }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -118,8 +111,21 @@ impl Tx<'_> {
     }
 
     /// The whole table in its stored order, which is much faster than following an index to each row.
+    /// The database leaves out rows that plainly fail the filter, which is faster than handing them over.
     pub(crate) fn all_candidates(&mut self, filter: &Filter, each: Each<'_>) -> Result<usize> {
-        self.candidates(filter, &format!("kind + 0 IN ({})", kinds(filter)), &[], each)
+        let mut condition =
+            filter.trace_type.map_or("kind + 0 >= 0".into(), |it| format!("kind + 0 = {}", it as i64));
+        let (tag, term, mut params) = (pattern(&filter.tags), pattern(&filter.terms), Vec::new());
+        // SQLite's LIKE ignores case. Letters outside ASCII can fold into it, as ß does.
+        let has_term =
+            "(/*lower*/(action) LIKE ? OR length(action) <> octet_length(action) /*OR action ~ '[^ -~]'*/)";
+        for (test, value) in [("agent_id = ?", &filter.agent_id), ("tags LIKE ?", &tag), (has_term, &term)] {
+            if let Some(value) = value {
+                params.push(Param::Text(value));
+                condition += &format!(" AND {}", test.replace('?', &format!("?{}", params.len())));
+            }
+        }
+        self.candidates(filter, &condition, &params, each)
     }
 
     /// Each lane in use with its highest rank, found by hopping through the index.
@@ -142,6 +148,12 @@ impl Tx<'_> {
                    - (SELECT min(seq) FROM notes /*WHERE project = ?0*/), 0)";
         Ok(self.number(sql, &[])? as usize + 1)
     }
+}
+
+/// A LIKE pattern for their longest run of plain letters and digits, which nothing ever escapes.
+fn pattern(texts: &[String]) -> Option<String> {
+    let runs = texts.iter().flat_map(|text| text.split(|it: char| !it.is_ascii_alphanumeric()));
+    runs.max_by_key(|run| run.len()).map(|run| format!("%{run}%"))
 }
 
 fn kinds(filter: &Filter) -> &'static str {

@@ -105,3 +105,19 @@ fn indexed_answers_equal_a_scan() {
         });
     }
 }
+
+#[test]
+fn a_scan_of_the_whole_table_finds_awkward_words_and_tags() {
+    on_each_database(|store, _| {
+        let note = |action: &str| Deposit::new("a", action, "ann", TraceType::Info);
+        (0..1100).for_each(|_| drop(store.deposit(note("common").tags(["common"])).unwrap()));
+        let cases =
+            [("ZUGZWANG", "zugz", "Rare"), ("Fußweg", "FUSS", "\"100%\\"), ("ÉTÉ 5_%", "été _%", "é")];
+        for (action, query, tag) in cases {
+            let rare = store.deposit(note(action).tags([tag]).intensity(0.1)).unwrap();
+            for sense in [Sense::new(".").query(query), Sense::new(".").tags([tag]).agent_id("ann")] {
+                assert_eq!(ids(&store.sense(&sense).unwrap()), [rare.id()], "{sense:?}");
+            }
+        }
+    });
+}

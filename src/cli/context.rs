@@ -84,12 +84,15 @@ impl Context {
     }
 
     pub(super) fn open(&self, locator: &Locator) -> Result<TraceStore> {
+        self.open_with(locator, self.options()?)
+    }
+
+    pub(super) fn open_with(&self, locator: &Locator, mut options: OpenOptions) -> Result<TraceStore> {
         let location = locator.prepare()?;
         // Someone who named a store knows that others are passed over.
         if locator.given.is_none() {
             notice_strays(locator, &location);
         }
-        let mut options = self.options()?;
         let relocator = locator.clone();
         options.relocate = Some(Arc::new(move || match relocator.prepare()? {
             Location::File(path) => Ok(path),

@@ -26,7 +26,10 @@ pub(super) fn run(context: &Context, args: ServeArgs) -> Outcome {
     if let Some(folder) = env::var_os(FOLDER_VARIABLE).filter(|folder| Path::new(folder).is_dir()) {
         env::set_current_dir(folder)?;
     }
-    let store = context.open(&context.locator(Anchor::Root)?)?;
+    // A client does not start its server twice, so an outage now must not cost the session its tools.
+    let mut options = context.options()?;
+    options.may_be_down = true;
+    let store = context.open_with(&context.locator(Anchor::Root)?, options)?;
     if io::stdin().is_terminal() {
         output::notice(&format!(
             "waiting for an MCP client on standard input, with the store {}. Ctrl-C stops; --help lists the commands.",

@@ -33,6 +33,9 @@ pub(super) enum TokenCommand {
 
 pub(super) fn run(context: &Context, command: TokenCommand) -> Outcome {
     let store = context.store()?;
+    if let Some(project) = store.project() {
+        output::notice(&format!("this concerns the project {}. --project names another.", one_line(project)));
+    }
     match command {
         TokenCommand::Create { name, read_only } => {
             let token = store.create_token(&name, read_only)?;

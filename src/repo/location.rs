@@ -28,12 +28,20 @@ impl Location {
         match value.to_str() {
             Some(":memory:") => Self::Memory,
             // Any other URL is refused later. As a path, its password would become a folder's name.
-            Some(url) if url.split_once("://").is_some_and(|(scheme, _)| scheme.len() > 1) => {
-                Self::Postgres(url.into())
-            }
+            Some(url) if is_meant_as_url(url) => Self::Postgres(url.into()),
             _ => Self::File(value.to_owned()),
         }
     }
+}
+
+fn is_meant_as_url(text: &str) -> bool {
+    // One letter before a colon is a Windows drive.
+    let Some((head, rest)) =
+        text.split_once(':').filter(|(head, _)| head.len() > 1 && !head.contains(['/', '\\']))
+    else {
+        return text.contains("password=");
+    };
+    head.starts_with("postgres") || rest.starts_with("//") || rest.contains('@') || text.contains("password=")
 }
 
 /// Everything that bears on where the store is.

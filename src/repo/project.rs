@@ -58,11 +58,37 @@ fn name_of_remote(url: &str) -> Option<String> {
     let host = without_user(authority);
     let host = host.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')).map_or(host, |(host, _)| host);
     let path = path.split(['?', '#']).next()?.trim_matches('/');
-    Some(format!("{host}/{}", path.strip_suffix(".git").unwrap_or(path).trim_end_matches('/')))
+    let path = path.strip_suffix(".git").unwrap_or(path).trim_end_matches('/');
+    // These providers take SSH at another host, or another path, than HTTPS.
+    Some(match host {
+        "ssh.github.com" | "altssh.gitlab.com" | "altssh.bitbucket.org" => {
+            format!("{}/{path}", host.split_once('.')?.1)
+        }
+        "ssh.dev.azure.com" => match path.trim_start_matches("v3/").rsplit_once('/') {
+            Some((project, repository)) => format!("dev.azure.com/{project}/_git/{repository}"),
+            None => format!("{host}/{path}"),
+        },
+        _ => format!("{host}/{path}"),
+    })
 }
 
 fn without_user(text: &str) -> &str {
     // In `host/@scope/name` the sign belongs to the path.
     let ends_user = |at: &usize| !text[..*at].ends_with('/');
     text.rmatch_indices('@').map(|(at, _)| at).find(ends_user).map_or(text, |at| &text[at + 1..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::name_of_remote;
+
+    #[test]
+    fn providers_with_a_separate_ssh_host_agree_with_their_https() {
+        for (ssh, https) in [
+            ("git@ssh.dev.azure.com:v3/org/proj/repo", "https://org@dev.azure.com/org/proj/_git/repo"),
+            ("ssh://git@ssh.github.com:443/acme/app.git", "https://github.com/acme/app"),
+        ] {
+            assert_eq!(name_of_remote(ssh).unwrap(), name_of_remote(https).unwrap());
+        }
+    }
 }

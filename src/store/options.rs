@@ -37,6 +37,8 @@ pub struct OpenOptions {
     pub(crate) sync_every_write: bool,
     /// Whether a missing or older database is made ready. Hooks leave that to others.
     pub(crate) create: bool,
+    /// Whether to open even if a database server cannot be reached yet.
+    pub(crate) may_be_down: bool,
     /// The process is one of many that each live for a moment, so closing must be quick.
     pub(crate) is_for_hook: bool,
     /// How long to wait for the database before giving up on a call.
@@ -56,6 +58,7 @@ impl OpenOptions {
             project: None,
             sync_every_write: false,
             create: true,
+            may_be_down: false,
             is_for_hook: false,
             patience: Duration::from_secs(10),
             relocate: None,

@@ -104,3 +104,20 @@ fn a_store_that_is_passed_over_earns_a_notice() {
     other.run(&["import", &stray]).ok();
     assert_eq!(main.export()[0]["action"], "left behind");
 }
+
+#[test]
+fn a_mistyped_url_is_refused_without_showing_or_storing_its_password() {
+    let repo = Dir::repo();
+    for given in [
+        "host=localhost user=u password=SECRET",
+        "postgres:/u:SECRET@localhost/d",
+        "u:SECRET@localhost:1/d",
+        "postgres://u@localhost:1/d&password=SECRET",
+    ] {
+        let run = repo.run(&["status", "--db", given]);
+        assert!(run.code != Some(0) && !format!("{run:?}").contains("SECRET"), "{run:?}");
+    }
+    assert_eq!(repo.git(&["status", "--porcelain", "--ignored"]), "");
+    repo.run(&["init", "--db", "postgres://u@localhost:1/d?sslrootcert=ca.pem"])
+        .fails(2, "must be a full path");
+}

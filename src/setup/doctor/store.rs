@@ -55,7 +55,7 @@ fn health(project: &Project, options: &OpenOptions, location: &Location) -> Resu
 /// Importing the file reads past damage, where an export stops at the first.
 fn how_to_salvage(path: &Path) -> String {
     let [file, saved, aside] =
-        ["", ".saved", ".damaged"].map(|suffix| shell_word(&location::companion(path, suffix)));
+        ["", ".saved", ".damaged"].map(|suffix| shell_word(location::companion(path, suffix)));
     format!(
         "stop the agents; save what is readable with `stigmergy-mcp import {file} --db {saved}`; set the file aside \
          with `mv {file} {aside}`; then run `stigmergy-mcp import {saved} --db {file}`"

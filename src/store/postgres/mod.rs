@@ -38,8 +38,15 @@ impl Postgres {
     pub(crate) fn open(url: &str, name: String, options: &OpenOptions) -> Result<Self> {
         let pool = Arc::new(Pool::new(Url::parse(url)?, options.patience)?);
         let database = Self { pool, name, number: AtomicI64::new(0), create: options.create };
-        database.find_project().map_err(|fault| fault.explain(&database.pool))?;
-        Ok(database)
+        match database.find_project() {
+            // The first call that gets through looks for the project again.
+            Err(Fault::Broken(cause))
+                if options.may_be_down && cause.kind() != std::io::ErrorKind::InvalidData =>
+            {
+                Ok(database)
+            }
+            found => found.map_err(|fault| fault.explain(&database.pool)).map(|()| database),
+        }
     }
 
     fn find_project(&self) -> Result<(), Fault> {

@@ -19,9 +19,9 @@ use super::{
 };
 use crate::{model::error::Result, store::database::params};
 
-const CONNECTIONS: usize = 12;
+const CONNECTIONS: usize = 24;
 /// Of those, the most that one project's writers may hold while they wait for its lock.
-const WRITERS_PER_PROJECT: usize = 4;
+const WRITERS_PER_PROJECT: usize = 3;
 /// Routers forget a quiet connection without telling either end.
 const LONGEST_REST: Duration = Duration::from_secs(120);
 

@@ -81,8 +81,10 @@ impl<'a> Transaction<'a> {
         let queued = COMMIT.iter().try_for_each(|sql| connection.queue(sql, 0, &[]));
         if let Err(fault) = queued.and_then(|()| connection.exchange(&mut |_| {})) {
             pool.learn_from(&fault);
-            let failed_before_commit =
-                matches!(fault, Fault::Server { .. }) && connection.unanswered >= COMMIT.len();
+            // A pooler reports a lost server as an error too, whatever that server had done by then.
+            let failed_before_commit = matches!(fault, Fault::Server { .. })
+                && !fault.is_hang_up()
+                && connection.unanswered >= COMMIT.len();
             let error = fault.explain(pool);
             return Err(if failed_before_commit { error } else { in_doubt(&error) });
         }

@@ -73,11 +73,16 @@ impl Url {
             "application_name" => self.application_name = Some(value),
             "options" => self.options = Some(value),
             "sslmode" => self.ssl_mode = ssl_mode(&value)?,
-            "ssl" if value == "true" => self.ssl_mode = SslMode::Require,
+            "ssl" if value == "true" && self.ssl_mode < SslMode::Require => self.ssl_mode = SslMode::Require,
+            "ssl" if value == "true" => {}
             "sslrootcert" => self.root_certificates = Some(value.into()),
             "sslcert" => self.certificate = Some(value.into()),
             "sslkey" => self.key = Some(value.into()),
-            "channel_binding" => self.needs_channel_binding = value == "require",
+            "channel_binding" if ["disable", "prefer", "require"].contains(&value.as_str()) => {
+                self.needs_channel_binding = value == "require";
+            }
+            "channel_binding" => return Err(bad("channel_binding must be disable, prefer or require")),
+            "gssencmode" if value == "require" => return Err(bad("GSS encryption is not supported")),
             "sslnegotiation" | "sslsni" | "sslcompression" => {}
             // Ignoring one of these could leave the connection less safe than was asked for.
             _ if name.to_lowercase().starts_with("ssl") || name.starts_with("require") => {
@@ -95,6 +100,9 @@ impl Url {
         if self.user.is_empty() {
             return Err(bad("it names no user"));
         }
+        if self.database.contains('=') {
+            return Err(bad("its parameters must follow a ?"));
+        }
         if self.database.is_empty() {
             self.database.clone_from(&self.user);
         }
@@ -103,7 +111,9 @@ impl Url {
         }
         if self.root_certificates.take_if(|path| path.as_os_str() == "system").is_some() {
             self.ssl_mode = SslMode::VerifyFull;
-        } else if self.root_certificates.is_some() && self.ssl_mode == SslMode::Require {
+        } else if self.root_certificates.is_some()
+            && matches!(self.ssl_mode, SslMode::Prefer | SslMode::Require)
+        {
             self.ssl_mode = SslMode::VerifyCa;
         }
         if self.certificate.is_some() != self.key.is_some() {
@@ -189,5 +199,10 @@ mod tests {
         assert!(mode("sslmode=require") == SslMode::Require);
         assert!(mode("sslmode=require&sslrootcert=ca.pem") == SslMode::VerifyCa);
         assert!(mode("sslrootcert=system") == SslMode::VerifyFull);
+        assert!(mode("sslrootcert=ca.pem") == SslMode::VerifyCa);
+        assert!(mode("sslmode=verify-full&ssl=true") == SslMode::VerifyFull);
+        for unsupported in ["channel_binding=required", "gssencmode=require"] {
+            assert!(Url::parse(&format!("postgres://u@h/d?{unsupported}")).is_err());
+        }
     }
 }

@@ -5,7 +5,9 @@ CREATE TABLE format (version bigint NOT NULL PRIMARY KEY);
 INSERT INTO format VALUES (0);
 
 -- Setting it is the cheapest write that a commit must wait for. See `transaction.rs`.
+-- It is set after the commit, where a missing grant would report a saved write as failed.
 CREATE SEQUENCE flushes;
+GRANT UPDATE ON SEQUENCE flushes TO PUBLIC;
 
 -- One row for each project.
 CREATE TABLE counter (

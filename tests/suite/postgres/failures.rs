@@ -1,9 +1,10 @@
 use std::{sync::mpsc, thread};
 
+use serde_json::json;
 use stigmergy_mcp::{ErrorKind, Sense};
 
 use super::{
-    Cluster, empty_database, note, notes, open, psql,
+    Cluster, PASSWORD, empty_database, note, notes, open, psql,
     relay::{Network, Relay},
 };
 use crate::{
@@ -99,4 +100,47 @@ fn a_hook_makes_no_tables() {
     let payload = serde_json::json!({"hook_event_name": "SessionStart", "session_id": "s", "cwd": repo.path});
     repo.pipe(&["hook", "claude"], payload.to_string()).ok();
     assert_eq!(psql(&url, "SELECT count(*) FROM pg_namespace WHERE nspname = 'stigmergy'"), "0");
+}
+
+#[test]
+fn a_server_started_during_an_outage_works_once_it_ends() {
+    let Some(cluster) = Cluster::start() else { return };
+    cluster.run("crash");
+    let mut server = Dir::repo().server(&["--db", &cluster.url]);
+    assert_has(&server.try_call("get_gradient", json!({"area": "."})).unwrap_err(), "cannot use the store");
+    cluster.run("start");
+    assert_eq!(server.deposit("a", "x")["area"], "a");
+}
+
+#[test]
+fn a_commit_that_the_pooler_loses_is_reported_as_in_doubt() {
+    let Some(cluster) = Cluster::start() else { return };
+    let (repo, pooled) = (Dir::repo(), cluster.run("pool"));
+    repo.run(&["status", "--db", &pooled]).ok();
+    // A standby that never answers parks each write just after its commit.
+    psql(&cluster.url, "ALTER SYSTEM SET synchronous_standby_names = 'absent'");
+    cluster.run("crash");
+    cluster.run("start");
+    std::thread::scope(|scope| {
+        let deposit = scope.spawn(|| repo.run(&["deposit", "a", "x", "--db", &pooled]));
+        let parked = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'SyncRep'";
+        while !deposit.is_finished() && psql(&cluster.url, parked).is_empty() {}
+        cluster.run("crash");
+        deposit.join().unwrap().fails(1, "may or may not have been saved");
+    });
+}
+
+#[test]
+fn a_user_with_only_the_table_grants_can_write() {
+    let Some(cluster) = Cluster::start() else { return };
+    let repo = Dir::repo();
+    repo.run(&["status", "--db", &cluster.url]).ok();
+    psql(
+        &cluster.url,
+        &format!(
+            "CREATE ROLE plain LOGIN PASSWORD '{PASSWORD}'; GRANT USAGE ON SCHEMA stigmergy TO plain; \
+        GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA stigmergy TO plain"
+        ),
+    );
+    repo.run(&["deposit", "a", "x", "--db", &cluster.url.replace("agents:", "plain:")]).ok();
 }

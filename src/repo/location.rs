@@ -35,13 +35,14 @@ impl Location {
 }
 
 fn is_meant_as_url(text: &str) -> bool {
-    // One letter before a colon is a Windows drive.
-    let Some((head, rest)) =
-        text.split_once(':').filter(|(head, _)| head.len() > 1 && !head.contains(['/', '\\']))
-    else {
-        return text.contains("password=");
-    };
-    head.starts_with("postgres") || rest.starts_with("//") || rest.contains('@') || text.contains("password=")
+    let first_segment = text.split(['/', '\\']).next().unwrap_or_default();
+    let has_credentials = first_segment.split_once(':').is_some_and(|(_, rest)| rest.contains('@'));
+    // One letter before `://` is a Windows drive.
+    let has_scheme = text.split_once("://").is_some_and(|(scheme, _)| scheme.len() > 1);
+    has_scheme
+        || has_credentials
+        || ["postgres:", "postgresql:"].iter().any(|start| text.starts_with(start))
+        || text.contains("password=")
 }
 
 /// Everything that bears on where the store is.

@@ -6,6 +6,7 @@ mod claims;
 mod cli;
 #[cfg(unix)]
 mod faults;
+mod formats;
 mod hooks;
 #[cfg(feature = "http")]
 mod http;

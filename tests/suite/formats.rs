@@ -1,0 +1,66 @@
+//! Stores written by released formats, which every later version must open whole. Never rewrite a
+//! fixture: a new format adds a folder.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::{Duration, UNIX_EPOCH},
+};
+
+use serde_json::Value;
+use stigmergy_mcp::{Claim, OpenOptions, Sense};
+
+use crate::support::{Dir, assert_has, column};
+
+/// Each format's folder, and a moment at which its claim stood, in seconds.
+const FORMATS: [(&str, u64); 1] = [("format-1", 1_798_185_232)];
+
+fn fixture(format: &str, file: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(format).join(file)
+}
+
+fn assert_whole(location: &str, format: &str, seconds: u64) {
+    let folder = Dir::plain();
+    let run =
+        |command: &[&str]| folder.run(&[command, &["--db", location, "--project", "fixture"]].concat()).ok();
+    let parse =
+        |lines: &str| lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<Value>>();
+    assert_eq!(
+        parse(&run(&["export"])),
+        parse(&fs::read_to_string(fixture(format, "traces.jsonl")).unwrap())
+    );
+    if cfg!(feature = "http") {
+        assert_eq!(column(&parse(&run(&["token", "list", "--json"]))[0], "name"), ["reader"]);
+    }
+
+    let options = OpenOptions::new().clock(move || UNIX_EPOCH + Duration::from_secs(seconds));
+    #[cfg(feature = "postgres")]
+    let options = options.project("fixture");
+    let store = options.open(location).unwrap();
+    let briefing = store.brief(&Sense::new("src/moved.rs"), 600).unwrap();
+    for part in ["CLAIMED by builder", "Left before the move", "EDITED by claude-"] {
+        assert_has(&briefing, part);
+    }
+    assert_eq!(store.sense(&Sense::new("DOCS/É/x")).unwrap()[0].tags(), ["z", "a"]);
+    assert!(!store.claim(&Claim::new("src/a.rs", "late")).unwrap().granted());
+    assert!(store.claim(&Claim::new("docs/", "late")).unwrap().granted());
+}
+
+#[test]
+fn every_released_sqlite_format_opens() {
+    for (format, seconds) in FORMATS {
+        let copy = Dir::plain();
+        fs::copy(fixture(format, "sqlite.db"), copy.join("copy.db")).unwrap();
+        assert_whole(&copy.absolute("copy.db"), format, seconds);
+    }
+}
+
+#[cfg(all(unix, feature = "postgres"))]
+#[test]
+fn every_released_postgres_format_opens() {
+    for (format, seconds) in FORMATS {
+        let Some(url) = crate::postgres::empty_database() else { return };
+        crate::postgres::psql(&url, &fs::read_to_string(fixture(format, "postgres.sql")).unwrap());
+        assert_whole(&url, format, seconds);
+    }
+}

@@ -53,15 +53,18 @@ impl Paired {
         };
         let savings: Vec<f64> = pairs.iter().map(saving).collect::<Option<_>>().unwrap_or_default();
         let median_saving_percent = quantile(&savings, 0.5);
-        let wilcoxon_p = wilcoxon::p_value(&differences);
+        let wilcoxon::Finding { p_value: wilcoxon_p, leaning } = wilcoxon::test(&differences);
         let tost_p = tost(pairs, &differences);
 
         let direction = median_saving_percent.or(quantile(&differences, 0.5)).unwrap_or(0.0);
+        // The tests weigh tokens and the median weighs shares, so pairs of unlike sizes can set them at odds.
+        let is_small = median_saving_percent.is_none_or(|saving| saving.abs() < 100.0 * EQUIVALENCE_MARGIN);
+        let ranks_agree = direction.partial_cmp(&0.0) == Some(leaning);
         let verdict = if pairs.len() < FEWEST_PAIRS {
             Verdict::TooFew
-        } else if tost_p.is_some_and(|p| p < SIGNIFICANCE) {
+        } else if is_small && tost_p.is_some_and(|p| p < SIGNIFICANCE) {
             Verdict::Equivalent
-        } else if wilcoxon_p >= SIGNIFICANCE || direction == 0.0 {
+        } else if wilcoxon_p >= SIGNIFICANCE || !ranks_agree {
             Verdict::Unclear
         } else if direction > 0.0 {
             Verdict::Saves
@@ -147,6 +150,23 @@ mod tests {
         assert_eq!(verdict(&[200.0; 6]), Verdict::CostsMore);
         assert_eq!(verdict(&[125.0; 6]), Verdict::Unclear);
         assert_eq!(verdict(&baseline), Verdict::Equivalent);
+    }
+
+    #[test]
+    fn significant_losses_do_not_vouch_for_a_median_saving() {
+        let baseline = [[100.0; 20].as_slice(), &[1000.0; 19]].concat();
+        let treatment = [[99.0; 20].as_slice(), &[3000.0; 19]].concat();
+        let result = Paired::of(&pairs(&baseline, &treatment), 1);
+        assert!(result.wilcoxon_p < SIGNIFICANCE);
+        assert_eq!((result.median_saving_percent, result.verdict), (Some(1.0), Verdict::Unclear));
+    }
+
+    #[test]
+    fn a_few_large_pairs_do_not_make_halving_equivalent() {
+        let costs = |small| [[small; 9].as_slice(), &[100_000.0; 3]].concat();
+        let result = Paired::of(&pairs(&costs(10.0), &costs(5.0)), 1);
+        assert!(result.tost_p.unwrap() < SIGNIFICANCE);
+        assert_eq!((result.median_saving_percent, result.verdict), (Some(50.0), Verdict::Saves));
     }
 
     #[test]

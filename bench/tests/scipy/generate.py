@@ -34,20 +34,20 @@ def case(name, baseline, treatment):
     savings = 100 * (baseline - treatment) / baseline
 
     def interval(level):
-        options = dict(confidence_level=level, method="percentile", n_resamples=100_000, rng=rng)
+        options = {"confidence_level": level, "method": "percentile", "n_resamples": 100_000, "rng": rng}
         return list(stats.bootstrap((savings,), np.median, **options).confidence_interval)
 
-    row = dict(
-        name=name,
-        scipy=scipy.__version__,
-        median_saving_percent=np.median(savings),
-        wilcoxon_p=wilcoxon(baseline, treatment),
-        tost_p=tost(baseline, treatment),
-        ci93=interval(0.93),
-        ci97=interval(0.97),
-        baseline=baseline.tolist(),
-        treatment=treatment.tolist(),
-    )
+    row = {
+        "name": name,
+        "scipy": scipy.__version__,
+        "median_saving_percent": np.median(savings),
+        "wilcoxon_p": wilcoxon(baseline, treatment),
+        "tost_p": tost(baseline, treatment),
+        "ci93": interval(0.93),
+        "ci97": interval(0.97),
+        "baseline": baseline.tolist(),
+        "treatment": treatment.tolist(),
+    }
     print(json.dumps(row, separators=(",", ":")))
 
 

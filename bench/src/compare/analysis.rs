@@ -138,7 +138,10 @@ fn saving(pairs: &[(&Outcome, &Outcome)], measure: Measure, seed: u64) -> Option
     let (baseline, ours) = pairs.first().map(|pair| (pair.0.attempt.arm, pair.1.attempt))?;
     let successes = pairs.iter().filter(|pair| pair.1.success).count();
     let baseline_successes = pairs.iter().filter(|pair| pair.0.success).count();
-    let finding = if successes < baseline_successes {
+    // Among failed trials, the arm that gives up sooner looks cheaper.
+    let steps: usize = pairs.iter().map(|pair| pair.1.steps_passed).sum();
+    let baseline_steps: usize = pairs.iter().map(|pair| pair.0.steps_passed).sum();
+    let finding = if successes < baseline_successes || steps < baseline_steps {
         Finding::Withheld { verdict: "succeeds less" }
     } else if successes == 0 {
         Finding::Withheld { verdict: "never succeeds" }
@@ -222,6 +225,20 @@ mod tests {
         let exponent =
             |index: usize| format!("{:.6}", findings["trends"][index]["growth_exponent"].as_f64().unwrap());
         assert_eq!([exponent(0), exponent(1)], ["1.000000", "2.000000"]);
+    }
+
+    #[test]
+    fn failing_as_often_but_sooner_forfeits_the_saving() {
+        let outcome = |arm, trial, steps_passed| Outcome {
+            attempt: Attempt { task: Kind::Sequential, agents: 10, arm, trial },
+            success: steps_passed == 10,
+            steps_passed,
+            steps_overflowed: 0,
+            usage: Usage { input: 100 * steps_passed as u64, ..Usage::default() },
+        };
+        let outcomes = [(Arm::Transcript, 9), (Arm::Hooks, 1)]
+            .map(|(arm, steps)| [outcome(arm, 1, 10), outcome(arm, 2, steps)]);
+        assert_eq!(json!(analyse(&outcomes.concat(), 1))["savings"][0]["verdict"], "succeeds less");
     }
 
     #[test]

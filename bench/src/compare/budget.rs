@@ -24,14 +24,19 @@ pub struct Budget {
     #[arg(long, value_name = "TOKENS")]
     token_cap: Option<u64>,
     /// The price of a million input tokens, for the estimate
-    #[arg(long, value_name = "PRICE", requires = "output_price")]
+    #[arg(long, value_name = "PRICE", requires = "output_price", value_parser = parse_price)]
     input_price: Option<f64>,
     /// The price of a million output tokens, for the estimate
-    #[arg(long, value_name = "PRICE", requires = "input_price")]
+    #[arg(long, value_name = "PRICE", requires = "input_price", value_parser = parse_price)]
     output_price: Option<f64>,
     /// Go on after the estimate without asking
     #[arg(long)]
     yes: bool,
+}
+
+fn parse_price(text: &str) -> Result<f64, &'static str> {
+    let price = text.parse().ok().filter(|price| (0.0..f64::INFINITY).contains(price));
+    price.ok_or("give 0 or a positive number, like 2.5")
 }
 
 impl Budget {

@@ -79,6 +79,8 @@ pub struct Reply {
     pub input: u64,
     pub output: u64,
     pub cached: u64,
+    /// The part of `output` that the provider reports as reasoning, and does not show.
+    pub reasoning: u64,
 }
 
 pub enum Message {

@@ -1,7 +1,7 @@
 //! Saved runs. Each is a file of JSON lines, appended to as it goes, so that an interruption loses little.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -75,8 +75,15 @@ impl Shelf {
 
     /// Oldest first.
     pub fn ids(&self) -> Result<Vec<String>> {
-        let entries = fs::read_dir(self.folder()?).into_iter().flatten().flatten();
+        let folder = self.folder()?;
+        let entries = match fs::read_dir(&folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            result => {
+                result.with_context(|| format!("could not list {}; check --runs-dir", folder.display()))?
+            }
+        };
         let mut ids: Vec<_> = entries
+            .flatten()
             .filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".jsonl")?.to_owned()))
             .collect();
         ids.sort();

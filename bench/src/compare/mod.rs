@@ -15,6 +15,7 @@ mod team;
 mod workspace;
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
@@ -26,7 +27,7 @@ use self::provider::ProviderName;
 use self::report::Formats;
 use self::team::Programs;
 use crate::output::{self, Progress, Table, grouped, name_of};
-use crate::program::Servers;
+use crate::program::{Program, Servers};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -66,16 +67,22 @@ pub struct ShowArgs {
 
 pub fn run(args: &Args) -> Result<()> {
     let peer = args.servers.peer()?;
+    let peer_command = peer.as_ref().map(words_of);
     let (mut run, journal) = match &args.resume {
         Some(id) => args.shelf.reopen(id).map(|(run, journal)| (run, Some(journal)))?,
         None => {
             let mut plan = args.plan.clone();
             plan.arms.extend(peer.as_ref().map(|_| Arm::Peer));
+            plan.peer_command.clone_from(&peer_command);
             (Run::new(plan), None)
         }
     };
     let arms = &run.plan.arms;
-    ensure!(arms.contains(&Arm::Peer) == peer.is_some(), "give --peer as it was given when this run began");
+    ensure!(
+        run.plan.peer_command == peer_command,
+        "give --peer as it was given when this run began: {}",
+        run.plan.peer_command.as_ref().map_or("not at all".to_owned(), |words| words.join(" "))
+    );
     let needs_product = arms.contains(&Arm::Tools) || arms.contains(&Arm::Hooks);
     let programs = Programs { product: needs_product.then(|| args.servers.product()).transpose()?, peer };
 
@@ -100,6 +107,12 @@ pub fn run(args: &Args) -> Result<()> {
     carry_out(&mut run, &remaining, &programs, &mut meter)
         .with_context(|| format!("stopped; finished trials are kept for `compare --resume {}`", run.id))?;
     args.formats.present(&run)
+}
+
+fn words_of(program: &Program) -> Vec<String> {
+    let command = program.command(Path::new("."), "");
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    words.map(|word| word.to_string_lossy().into_owned()).collect()
 }
 
 fn carry_out(run: &mut Run, attempts: &[Attempt], programs: &Programs, meter: &mut Meter) -> Result<()> {

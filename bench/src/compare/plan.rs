@@ -28,6 +28,9 @@ pub struct Plan {
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     #[arg(default_value = "single,transcript,summaries,no-sharing,tools,hooks")]
     pub arms: Vec<Arm>,
+    /// The peer's program and arguments.
+    #[arg(skip)]
+    pub peer_command: Option<Vec<String>>,
     /// Instances of each task at each size; a verdict needs 6
     #[arg(long, default_value_t = 10, value_parser = value_parser!(u16).range(1..=1000))]
     pub trials: u16,

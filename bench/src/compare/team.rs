@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::accounting::Category::{ContentTransfer, CoordinationInstructions, SystemIdentity, TaskReasoning};
-use super::accounting::Usage;
+use super::accounting::{Tokens, Usage};
 use super::arm::Arm;
 use super::assignment::{Assignment, RULES};
 use super::conversation::{Conversation, Message, Part, Preamble, Reply, joined, tally};
@@ -138,7 +138,8 @@ impl Team<'_> {
 /// Shares the provider's counts for one call among the categories of what was sent and what was said.
 fn usage(sent: &Conversation, reply: &Reply, said: &[Part]) -> Usage {
     let mut categories = tally(sent.parts()).scaled_to(reply.input);
-    categories += tally(said).scaled_to(reply.output);
+    categories += tally(said).scaled_to(reply.output - reply.reasoning);
+    categories += Tokens::from_iter([(TaskReasoning, reply.reasoning)]);
     let truncated = if reply.is_truncated { reply.output } else { 0 };
     Usage { calls: 1, input: reply.input, output: reply.output, cached: reply.cached, truncated, categories }
 }

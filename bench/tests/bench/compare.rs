@@ -54,4 +54,5 @@ fn truncated_replies_are_reported_and_earn_no_saving() {
         compare("--tasks sequential --agents 1 --arms transcript,hooks --trials 1 --max-output-tokens 300");
     assert_eq!(report["outcomes"][0]["usage"]["truncated"], 300);
     assert_eq!(report["savings"][0]["verdict"], "never succeeds");
+    assert!(report["notes"][1].as_str().unwrap().contains("Raise --max-output-tokens above 300"));
 }

@@ -135,6 +135,20 @@ fn openai_uses_tools_and_survives_a_call_that_was_cut_off() {
 }
 
 #[test]
+fn hidden_reasoning_is_not_counted_as_a_message() {
+    let details = json!({"reasoning_tokens": 140});
+    for usage in [
+        json!({"prompt_tokens": 400, "completion_tokens": 150, "completion_tokens_details": details}),
+        json!({"prompt_tokens": 400, "completion_tokens": 10, "total_tokens": 550}),
+    ] {
+        let reply = json!({"choices": [{"message": {"content": "A summary."}}], "usage": usage});
+        let outcome = outcome("openai", &FakeApi::start(move |_, _| Response::Ok(reply.clone())));
+        assert_usage(&outcome, [1, 400, 150, 0, 0]);
+        assert_eq!(outcome["usage"]["categories"]["content_transfer"], 10);
+    }
+}
+
+#[test]
 fn rate_limits_overloads_and_dropped_connections_are_retried() {
     let api = FakeApi::start(|index, _| match index {
         0 => Response::HangUp,
@@ -184,6 +198,10 @@ fn nothing_is_sent_without_an_estimate_a_cap_and_consent() {
     );
     assert!(stderr.contains("pass --token-cap"));
     assert!(failure(&mut compare(&sandbox, "openai", &api, "--token-cap 9000")).contains("pass --yes"));
+    for price in ["nan", "inf", "-3"] {
+        let flags = format!("{ONCE} --input-price={price} --output-price 1");
+        assert_eq!(compare(&sandbox, "openai", &api, &flags).output().unwrap().status.code(), Some(2));
+    }
     assert!(api.requests().is_empty());
     assert_eq!(sandbox.json("runs"), json!([]));
 }

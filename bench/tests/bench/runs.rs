@@ -5,7 +5,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Sandbox, failure, stdout};
+use crate::support::{Sandbox, failure, peer_flag, stdout};
 
 const SMALL: &str =
     "compare --tasks sequential --agents 2 --arms transcript,summaries,no-sharing --work-tokens 50";
@@ -47,6 +47,36 @@ fn a_run_cut_off_in_mid_line_resumes_to_the_same_results() {
     assert!(first_arms.len() > 1, "the arms are run in random order");
     let changed_plan = sandbox.bench(&format!("compare --resume {id} --trials 9")).output().unwrap();
     assert_eq!(changed_plan.status.code(), Some(2));
+}
+
+#[test]
+fn a_run_resumes_only_with_the_peer_it_began_with() {
+    let sandbox = Sandbox::new();
+    let began = sandbox.json(&format!("{SMALL} --trials 1 {}", peer_flag()));
+    let resume = |flag: &str| sandbox.bench(&format!("compare --resume {} {flag}", began["id"]));
+    for flag in ["", "--peer another"] {
+        assert!(failure(&mut resume(flag)).contains("give --peer as it was given"));
+    }
+    stdout(&mut resume(&peer_flag()));
+}
+
+#[test]
+fn mistyped_paths_are_named_and_hide_no_results() {
+    let sandbox = Sandbox::new();
+    let output =
+        sandbox.bench(&format!("{SMALL} --trials 1 --csv run.csv --html no/run.html")).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stdout).contains("mean tokens in a trial"));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("can export it again"));
+    assert!(failure(&mut sandbox.bench("runs --runs-dir run.csv")).contains("check --runs-dir"));
+}
+
+#[test]
+fn the_terminal_says_where_savings_against_a_single_agent_are() {
+    let sandbox = Sandbox::new();
+    let line = "compare --tasks sequential --agents 1 --arms single,tools --trials 1";
+    assert!(stdout(&mut sandbox.bench(line)).contains("add `--measure total`"));
+    assert!(stdout(&mut sandbox.bench("show --measure total")).contains("saving in total tokens"));
 }
 
 #[test]

@@ -105,5 +105,6 @@ fn reply(response: &Value) -> Result<Reply> {
         input: required_count(usage, "input_tokens")? + written + cached,
         output: required_count(usage, "output_tokens")?,
         cached,
+        reasoning: 0,
     })
 }

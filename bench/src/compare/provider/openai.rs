@@ -77,13 +77,17 @@ fn reply(response: &Value) -> Result<Reply> {
     let input = required_count(usage, "prompt_tokens")?;
     // Some compatible servers count hidden reasoning in the total alone.
     let beyond_input = optional_count(usage, "total_tokens").unwrap_or(0).saturating_sub(input);
+    let completion = required_count(usage, "completion_tokens")?;
+    let output = completion.max(beyond_input);
+    let reasoning = optional_count(&usage["completion_tokens_details"], "reasoning_tokens").unwrap_or(0);
     Ok(Reply {
         text: string(&choice["message"]["content"]),
         calls: choice["message"]["tool_calls"].as_array().into_iter().flatten().map(call).collect(),
         verbatim: Value::Null,
         is_truncated: choice["finish_reason"] == "length",
         input,
-        output: required_count(usage, "completion_tokens")?.max(beyond_input),
+        output,
+        reasoning: reasoning.clamp(output - completion, output),
         cached: optional_count(&usage["prompt_tokens_details"], "cached_tokens").unwrap_or(0).min(input),
     })
 }

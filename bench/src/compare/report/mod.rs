@@ -5,11 +5,12 @@ mod tables;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::accounting::Category;
 use super::analysis::{Analysis, Measure, analyse};
+use super::arm::Arm;
 use super::journal::Run;
 use super::provider::ProviderName;
 use crate::output::{self, name_of};
@@ -34,14 +35,26 @@ pub struct Formats {
 impl Formats {
     pub fn present(&self, run: &Run) -> Result<()> {
         let analysis = analyse(&run.outcomes, run.plan.seed);
+        // A mistyped path must not hide the results, nor a closed pipe stop the files.
+        let saved = self.save(run, &analysis);
+        let printed = self.print(run, &analysis);
+        saved.with_context(|| format!("the run is kept, and `show {}` can export it again", run.id))?;
+        printed
+    }
+
+    fn save(&self, run: &Run, analysis: &Analysis) -> Result<()> {
         if let Some(path) = &self.csv {
             output::save(path, &csv(run)?)?;
         }
         if let Some(path) = &self.html {
-            output::save(path, &html::page(run, &analysis))?;
+            output::save(path, &html::page(run, analysis))?;
         }
+        Ok(())
+    }
+
+    fn print(&self, run: &Run, analysis: &Analysis) -> Result<()> {
         if !self.json {
-            return output::print(&terminal(run, &analysis, self.measure));
+            return output::print(&terminal(run, analysis, self.measure));
         }
         let mut report = heading(run);
         report["costs"] = json!(analysis.costs);
@@ -88,6 +101,13 @@ fn notes(run: &Run) -> Vec<String> {
     if overflowed > 0 {
         notes.push(format!("Steps that outgrew the model's context: {overflowed}."));
     }
+    let cut_off = run.outcomes.iter().filter(|outcome| outcome.usage.truncated > 0).count();
+    if cut_off > 0 {
+        notes.push(format!(
+            "Attempts with a reply that was cut off: {cut_off}. Raise --max-output-tokens above {}.",
+            plan.max_output_tokens
+        ));
+    }
     notes
 }
 
@@ -104,6 +124,10 @@ fn terminal(run: &Run, analysis: &Analysis, measure: Measure) -> String {
                 text += &format!("\n{}: {title}\n{table}", name_of(&task));
             }
         }
+    }
+    if measure == Measure::InterAgent && analysis.savings.iter().any(|saving| saving.baseline == Arm::Single)
+    {
+        text += "\nA single agent has no inter-agent tokens. For savings against it, add `--measure total`.";
     }
     text
 }

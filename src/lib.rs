@@ -30,6 +30,8 @@ pub mod fuzzing;
 #[cfg(feature = "cli")]
 mod hooks;
 #[cfg(feature = "cli")]
+mod host;
+#[cfg(feature = "cli")]
 mod map;
 mod mcp;
 mod model;

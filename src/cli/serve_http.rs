@@ -68,7 +68,7 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 }
 
 fn host(text: &str) -> Result<String, &'static str> {
-    http::host_name(text).ok_or("give a name alone, such as marks.example.com")
+    crate::host::host_name(text).ok_or("give a name alone, such as marks.example.com")
 }
 
 fn origin(text: &str) -> Result<String, &'static str> {

@@ -2,11 +2,9 @@
 
 use std::net::IpAddr;
 
-use hyper::{
-    HeaderMap, Uri,
-    header::{HOST, ORIGIN},
-    http::uri::Authority,
-};
+use hyper::{HeaderMap, Uri, header::ORIGIN};
+
+use crate::host::{Host, host_name};
 
 /// Beyond the server's own address, as `host_name` and `origin` give them.
 pub(crate) struct Allowed {
@@ -17,15 +15,14 @@ pub(crate) struct Allowed {
 impl Allowed {
     /// `own` is the address at which the request arrived. A refusal says why.
     pub(super) fn check(&self, headers: &HeaderMap, own: IpAddr) -> Result<(), &'static str> {
-        let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
-        let is_own = |name: &str| match name.trim_matches(['[', ']']).parse::<IpAddr>() {
-            Ok(address) => address.is_loopback() || address == own.to_canonical(),
-            Err(_) => name == "localhost",
+        let is_known = |host: &Host<'_>| {
+            host.is_loopback()
+                || host.address() == Some(own.to_canonical())
+                || self.hosts.contains(&host.name)
         };
-        let is_known = host_name(host).is_some_and(|name| is_own(&name) || self.hosts.contains(&name));
-        if !is_known || headers.get_all(HOST).iter().count() > 1 {
+        let Some(Host { authority: host, .. }) = Host::of(headers).filter(is_known) else {
             return Err("This Host is not allowed. If it is yours, start the server with --allow-host.");
-        }
+        };
         let is_welcome = |given: String| {
             let is_same = |scheme| origin(&format!("{scheme}://{host}")).as_ref() == Some(&given);
             self.origins.contains(&given) || is_same("http") || is_same("https")
@@ -36,12 +33,6 @@ impl Allowed {
         }
         Ok(())
     }
-}
-
-/// In lower case and without a port.
-pub(crate) fn host_name(text: &str) -> Option<String> {
-    let authority: Authority = text.parse().ok().filter(|_| !text.contains(['@', '*']))?;
-    Some(authority.host().to_ascii_lowercase())
 }
 
 /// As a browser writes it: in lower case, and without the scheme's usual port.

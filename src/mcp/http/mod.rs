@@ -12,7 +12,7 @@ use std::{
 
 use serde_json::Value;
 
-pub(crate) use self::guard::{Allowed, host_name, origin};
+pub(crate) use self::guard::{Allowed, origin};
 use super::Server;
 use crate::{
     model::error::{Error, Result},

@@ -17,6 +17,9 @@ use crate::repo::{Workspace, git, location::DEFAULT_FILE};
 const REST_FACTOR: u32 = 30;
 const SHORTEST_REST: Duration = Duration::from_secs(1);
 
+/// From this many tracked files up, the first picture does not wait for git to look at the disk.
+const MANY_TRACKED: usize = 10_000;
+
 /// Outside git the folder may be a whole disk.
 const MOST_WALKED: usize = 100_000;
 const NOT_WALKED: [&str; 5] = ["node_modules", "target", "__pycache__", "venv", "vendor"];
@@ -60,29 +63,41 @@ impl Files {
     }
 
     fn listing(&self) -> MutexGuard<'_, Listing> {
-        let listing = self.listing.get_or_init(|| Mutex::new(Listing::of(&self.workspace)));
+        let listing = self.listing.get_or_init(|| Mutex::new(Listing::first(&self.workspace)));
         listing.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Listing {
+    /// Reading git's index takes a tenth of the time of finding the new and the deleted files.
+    fn first(workspace: &Workspace) -> Self {
+        let tracked = workspace.git().and(workspace.root()).and_then(|root| ask_git(root, &[]));
+        match tracked.filter(|paths| paths.len() >= MANY_TRACKED) {
+            Some(paths) => Self::of_paths(paths, SHORTEST_REST),
+            None => Self::of(workspace),
+        }
+    }
+
     fn of(workspace: &Workspace) -> Self {
         let started = Instant::now();
-        let list = |root| workspace.git().and_then(|_| ask_git(root)).unwrap_or_else(|| walk(root));
-        let mut paths = workspace.root().map(list).unwrap_or_default();
+        let on_disk = ["--others", "--deleted", "--exclude-standard"];
+        let list = |root| workspace.git().and_then(|_| ask_git(root, &on_disk)).unwrap_or_else(|| walk(root));
+        let paths = workspace.root().map(list).unwrap_or_default();
+        Self::of_paths(paths, (started.elapsed() * REST_FACTOR).max(SHORTEST_REST))
+    }
+
+    fn of_paths(mut paths: Vec<String>, rest: Duration) -> Self {
         paths.sort_unstable();
         let mut hasher = DefaultHasher::new();
         paths.hash(&mut hasher);
         let tree = Arc::new(Tree::of_files(&paths));
-        let rest = (started.elapsed() * REST_FACTOR).max(SHORTEST_REST);
         Self { tree, version: hasher.finish(), due: Some(Instant::now() + rest) }
     }
 }
 
-/// Tracked files that still exist, and new ones that are not ignored.
-fn ask_git(root: &Path) -> Option<Vec<String>> {
-    let listed =
-        git::ask(root, ["ls-files", "-z", "-t", "--cached", "--others", "--deleted", "--exclude-standard"])?;
+/// The tracked files, with any new ones and without any deleted ones that `options` ask about.
+fn ask_git(root: &Path, options: &[&str]) -> Option<Vec<String>> {
+    let listed = git::ask(root, ["ls-files", "-z", "-t", "--cached"].iter().chain(options))?;
     let listed = String::from_utf8_lossy(&listed);
     let entries = || listed.split('\0').filter_map(|entry| entry.split_once(' '));
     let deleted: HashSet<&str> = entries().filter(|(tag, _)| *tag == "R").map(|(_, path)| path).collect();

@@ -1,16 +1,20 @@
 //! The map's server and `watch`. The page itself is tested in a browser, in `tests/map`.
+//!
+//! `scripts/test` runs the tests that use `two_worktrees` on PostgreSQL too.
 
 use std::{
     io::{BufRead, BufReader, Lines, Read, Write},
     net::TcpStream,
     process::{Child, ChildStdout, Stdio},
+    thread,
+    time::Duration,
 };
 
 use serde_json::{Value, json};
 
 use crate::{
     hooks::{Agent, two_worktrees, warn},
-    support::{Dir, assert_has, assert_lacks, column},
+    support::{Dir, Run, assert_has, assert_lacks, column},
 };
 
 /// A command that runs until it is dropped.
@@ -72,10 +76,23 @@ impl Map {
         response
     }
 
-    fn view(&self, query: &str) -> Value {
-        let response =
-            self.send(&format!("GET /api/view?pixels=700000&{query}"), &[format!("Host: {}", self.host)], "");
+    fn get(&self, path: &str) -> Value {
+        let response = self.send(&format!("GET /api/{path}"), &[format!("Host: {}", self.host)], "");
         serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).expect(&response)
+    }
+
+    fn view(&self, query: &str) -> Value {
+        self.get(&format!("view?pixels=700000&{query}"))
+    }
+
+    fn act(&self, deed: Value) -> String {
+        let host = &self.host;
+        let headers = [
+            format!("Host: {host}"),
+            format!("Origin: http://{host}"),
+            "Content-Type: application/json".into(),
+        ];
+        self.send("POST /api/act", &headers, &deed.to_string())
     }
 }
 
@@ -110,7 +127,7 @@ fn it_listens_on_loopback_only_and_explains_a_busy_port() {
 
 #[test]
 fn only_its_own_page_may_read_and_write() {
-    let repo = Dir::repo();
+    let (repo, _) = two_worktrees();
     warn(&repo, "src/a.rs", "Stays");
     let map = Map::of(&repo);
     let own = format!("Host: {}", map.host);
@@ -127,6 +144,7 @@ fn only_its_own_page_may_read_and_write() {
     ] {
         assert_has(&map.send("GET /", &[format!("Host: {host}")], ""), &format!("HTTP/1.1 {status}"));
     }
+    assert_has(&map.send("GET /", &[own.clone(), "Host: site.invalid".into()], ""), "403 Forbidden");
     let deed = json!({"act": "resolve", "id": repo.export()[0]["id"]}).to_string();
     let post = |header: &str| {
         map.send(
@@ -151,11 +169,56 @@ fn only_its_own_page_may_read_and_write() {
 }
 
 #[test]
+fn each_action_changes_the_store_and_the_pulse() {
+    let (repo, other) = two_worktrees();
+    other.run(&["claim", "src/a.rs", "--agent", "stuck"]).ok();
+    let map = Map::of(&repo);
+    let marks_after = |deed: Value| {
+        let pulse = map.get("pulse");
+        assert_has(&map.act(deed), "200 OK");
+        assert_ne!(map.get("pulse"), pulse);
+        map.view("at=src/a.rs")["selection"]["marks"].take()
+    };
+    let marks = marks_after(json!({
+        "act": "leave", "area": "src/a.rs", "action": "Mind the Gap", "kind": "danger",
+        "intensity": 0.5, "decay_hours": 24, "tags": ["rail"],
+    }));
+    assert_eq!(column(&marks, "kind"), ["danger", "claim"]);
+    assert_eq!(map.view("q=gap&tag=rail&agent=tester")["counts"], json!({"danger": 1, "claim": 0}));
+    assert_has(map.view("at=src/a.rs")["selection"]["briefing"].as_str().unwrap(), "Mind the Gap");
+    let id = repo.export()[0]["id"].clone();
+    marks_after(json!({"act": "confirm", "id": id}));
+    assert!(repo.export()[0]["intensity"].as_f64().unwrap() > 0.65);
+    let release = json!({"act": "release", "seq": marks[1]["seq"]});
+    assert_eq!(column(&marks_after(release.clone()), "kind"), ["danger"]);
+    assert_has(&map.act(release), "already ended");
+    assert_eq!(marks_after(json!({"act": "resolve", "id": id})), json!([]));
+}
+
+#[test]
+fn a_large_repository_starts_from_the_index_and_then_follows_the_disk() {
+    let repo = Dir::repo();
+    let blob = repo.git(&["rev-parse", "HEAD:README.md"]);
+    let deleted: String = (0..10_000).map(|at| format!("100644 {}\tgone/{at}\n", blob.trim())).collect();
+    Run::of(repo.program("git").args(["update-index", "--index-info"]), deleted.as_bytes()).ok();
+    repo.write("src/new.rs", "new");
+    let map = Map::of(&repo);
+    let first = map.get("pulse");
+    let has_changed = (0..1200).any(|_| {
+        thread::sleep(Duration::from_millis(50));
+        map.get("pulse") != first
+    });
+    assert!(has_changed);
+    let view = map.view("");
+    assert_eq!((&view["tiles"]["files"], &tile(&view, "src/new.rs")["sort"]), (&json!(6), &json!("file")));
+}
+
+#[test]
 fn every_sort_of_area_has_a_place_with_or_without_git() {
     let plain = Dir::plain();
     plain.write("src/a.rs", "a");
     plain.write("src/b.rs", "b");
-    for dir in [Dir::repo(), plain] {
+    for dir in [two_worktrees().0, plain] {
         for area in [
             "SRC/A.rs:42",
             "src/later.rs",
@@ -190,7 +253,7 @@ fn every_sort_of_area_has_a_place_with_or_without_git() {
 
 #[test]
 fn paths_start_at_the_root_and_a_moved_file_keeps_its_notes() {
-    let repo = Dir::repo();
+    let (repo, _) = two_worktrees();
     warn(&repo, "src/a.rs", "Follows the file");
     repo.git(&["mv", "src/a.rs", "src/auth/moved.rs"]);
     let map = Map::of(&repo.dir("src/auth"));
@@ -205,7 +268,7 @@ fn paths_start_at_the_root_and_a_moved_file_keeps_its_notes() {
 
 #[test]
 fn a_crowded_folder_is_summed_and_its_danger_keeps_a_tile() {
-    let repo = Dir::repo();
+    let (repo, _) = two_worktrees();
     let trace = |area: String, kind| record(&area, "Note", kind);
     let mut traces: String = (0..3000).map(|file| trace(format!("src/flat/{file}.rs"), "info")).collect();
     traces += &trace("src/flat/zz.rs".into(), "danger");
@@ -284,7 +347,7 @@ fn watch_prints_each_new_mark_on_one_safe_line() {
 
 #[test]
 fn watch_misses_none_of_a_burst_and_repeats_none() {
-    let repo = Dir::repo();
+    let (repo, _) = two_worktrees();
     let mut watch = Running::start(&repo, &["watch", "--json"]);
     let burst = (0..700).map(|at| record("a", &at.to_string(), "info"));
     repo.pipe(&["import", "-"], burst.collect::<String>()).ok();

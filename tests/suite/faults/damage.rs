@@ -104,7 +104,9 @@ fn doctors_advice_saves_the_start_of_a_file_that_was_cut_short() {
 fn importing_a_file_with_any_page_damaged_reports_what_it_could_not_read() {
     let (source, bytes) = filled();
     let mut rng = fastrand::Rng::with_seed(1);
-    for page in (0..bytes.len()).step_by(PAGE).filter(|page| page / PAGE < 5 || page / PAGE % 5 == 0) {
+    for page in
+        (0..bytes.len()).step_by(PAGE).filter(|page| page / PAGE < 5 || (page / PAGE).is_multiple_of(5))
+    {
         let mut damaged = bytes.clone();
         rng.fill(&mut damaged[page..][..PAGE]);
         source.write("damaged.db", damaged);

@@ -6,11 +6,15 @@ use super::{
     failure::{Failure, Outcome},
     output,
 };
-use crate::{brief::receipt, model::claim::Claim, store::Whose};
+use crate::{
+    brief::receipt,
+    model::claim::Claim,
+    store::{Access, Whose},
+};
 
 pub(super) fn claim(context: &Context, ClaimArgs { areas, author, action, minutes }: ClaimArgs) -> Outcome {
     let claim = Claim { areas, agent_id: author.name(), action: action.unwrap_or_default(), minutes };
-    let outcome = context.store()?.claim(&claim)?;
+    let outcome = context.store(Access::Write)?.claim(&claim)?;
     outcome.lost.iter().for_each(|lost| output::notice(&lost.loss()));
     let shown = context.show(&outcome, || receipt::claimed(&outcome));
     // A refusal counts even if nobody is reading.
@@ -18,7 +22,7 @@ pub(super) fn claim(context: &Context, ClaimArgs { areas, author, action, minute
 }
 
 pub(super) fn release(context: &Context, ReleaseArgs { areas, author, force }: ReleaseArgs) -> Outcome {
-    let store = context.store()?;
+    let store = context.store(Access::Write)?;
     let outcome =
         store.release_claims(&areas, &author.name(), if force { Whose::Anyones } else { Whose::Own })?;
     outcome.lost.iter().for_each(|lost| output::notice(&lost.loss()));

@@ -21,7 +21,7 @@ use crate::{
         location::{Location, Locator},
     },
     setup::shell_word,
-    store::{OpenOptions, Ticket, TraceStore},
+    store::{Access, OpenOptions, Ticket, TraceStore},
 };
 
 pub(super) struct Context {
@@ -62,11 +62,12 @@ impl Context {
         };
         let mut options = OpenOptions::new().sync_every_write(sync_every_write);
         options.project.clone_from(&self.project);
+        options.on_notice = output::notice;
         Ok(options)
     }
 
     /// The store, for a person or an agent at a shell.
-    pub(super) fn store(&self) -> Result<TraceStore> {
+    pub(super) fn store(&self, access: Access) -> Result<TraceStore> {
         let mut store = self.open(&self.locator(Anchor::Directory)?)?;
         let arguments: Vec<String> =
             env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
@@ -74,7 +75,7 @@ impl Context {
         let session = conversation_in_environment();
         let is_agents =
             session.is_some() || ["GEMINI_CLI", "OPENCODE"].into_iter().any(|name| variable(name).is_some());
-        let announced = store.adopt(&Ticket::for_command(&arguments), session.as_ref());
+        let announced = store.adopt(&Ticket::for_command(&arguments), session.as_ref(), access);
         let announced = announced.and_then(|adopted| adopted.caller.conversation);
         let at_shell = || is_agents.then(|| store.conversation_at_shell(session.as_ref())).flatten();
         if let Some(conversation) = announced.or_else(at_shell).or(session.clone()) {
@@ -91,7 +92,7 @@ impl Context {
         let location = locator.prepare()?;
         // Someone who named a store knows that others are passed over.
         if locator.given.is_none() {
-            notice_strays(locator, &location);
+            notice_strays(locator, &location, options.on_notice);
         }
         let relocator = locator.clone();
         options.relocate = Some(Arc::new(move || match relocator.prepare()? {
@@ -125,10 +126,10 @@ fn conversation_in_environment() -> Option<Holder> {
     Some(Holder::conversation([session.as_str()]))
 }
 
-fn notice_strays(locator: &Locator, in_use: &Location) {
+fn notice_strays(locator: &Locator, in_use: &Location, notice: fn(&str)) {
     for stray in locator.strays(in_use) {
         let quoted = shell_word(&stray);
-        output::notice(&format!(
+        notice(&format!(
             "{quoted} is not the store in use. Merge it with `stigmergy-mcp import {quoted}`, then delete it."
         ));
     }

@@ -21,7 +21,7 @@ use crate::{
         record,
         text::{counted, excerpt},
     },
-    store::{TraceStore, transfer::Imported},
+    store::{Access, TraceStore, transfer::Imported},
 };
 
 const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
@@ -35,14 +35,16 @@ pub(super) fn run(context: &Context, path: &Path) -> Outcome {
     let path = spooled.as_ref().map_or(path, |file| file.path());
     let mut file = File::open(path).map_err(unreadable)?;
     let is_database = starts_with_sqlite_header(&mut file).map_err(unreadable)?;
+    // It may be the store itself, whose locks would go if it were closed later.
+    let text = (!is_database).then_some(file);
 
-    let store = context.store()?;
-    let imported = if is_database {
-        drop(file);
-        let bar = output::progress("Importing", None);
-        store.import_database(path, || bar.inc(1))
-    } else {
-        import_text(&store, file)
+    let store = context.store(Access::Write)?;
+    let imported = match text {
+        Some(file) => import_text(&store, file),
+        None => {
+            let bar = output::progress("Importing", None);
+            store.import_database(path, || bar.inc(1))
+        }
     };
     let counts =
         imported.map_err(|error| Failure::Failed(format!("{name}: {error}. Nothing was imported.")))?;

@@ -30,3 +30,29 @@ impl Interrupt {
         Ok(Self(flag))
     }
 }
+
+/// Clients stop their servers with a signal. Taking it for the end of the input lets the store close,
+/// and so be one whole file. A call that still waits a second later is cut off, and rolls back.
+#[cfg(unix)]
+pub(super) fn end_input_on_interrupt() -> io::Result<()> {
+    use std::os::fd::IntoRawFd;
+    signal_hook::flag::register_conditional_shutdown(libc::SIGALRM, 0, Arc::new(AtomicBool::new(true)))?;
+    let Ok(nothing) = std::fs::File::open("/dev/null").map(IntoRawFd::into_raw_fd) else {
+        return Interrupt::exits();
+    };
+    for signal in [SIGINT, SIGTERM] {
+        // SAFETY: a signal handler may make both calls.
+        unsafe {
+            signal_hook::low_level::register(signal, move || {
+                libc::dup2(nothing, libc::STDIN_FILENO);
+                libc::alarm(1);
+            })?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+pub(super) fn end_input_on_interrupt() -> io::Result<()> {
+    Interrupt::exits()
+}

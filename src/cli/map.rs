@@ -17,7 +17,7 @@ use super::{
 use crate::{
     map,
     repo::{Anchor, Workspace},
-    store::TraceStore,
+    store::{Access, TraceStore},
 };
 
 /// The same each time, so that a bookmark or an open tab finds the next map.
@@ -36,7 +36,7 @@ pub(super) struct MapArgs {
 
 pub(super) fn run(context: &Context, args: &MapArgs) -> Outcome {
     // The page's paths start at the root, wherever the command was given.
-    let mut store = context.store()?;
+    let mut store = context.store(Access::Write)?;
     if let Some(root) = store.workspace().root() {
         store.caller.workspace = Workspace::at(root, Anchor::Root)?;
     }

@@ -35,18 +35,21 @@ pub(super) struct HttpArgs {
 
 pub(super) fn run(context: &Context, address: SocketAddr, args: HttpArgs, replies: Replies) -> Outcome {
     let locator = context.locator(Anchor::Root)?;
-    let store = context.open(&locator)?;
+    let mut options = context.options()?;
+    options.on_notice = warn;
+    let store = context.open_with(&locator, options)?;
     let serves_all = store.project().is_some()
         && project::chosen(context.project.as_deref(), &locator.workspace)?.is_none();
     let reach = if serves_all { Reach::EveryProject } else { Reach::ThisProject };
     if !args.allow_host.is_empty() && !store.ever_had_token(reach)? {
-        log(
-            "warning",
-            json!({"message": "There is no token, so anyone who reaches this server by a proxy may use it."}),
-        );
+        warn("There is no token, so anyone who reaches this server by a proxy may use it.");
     }
     let allowed = Allowed { hosts: args.allow_host, origins: args.allow_origin };
     Ok(http::serve(Server::new(store).replies(replies), Settings { address, reach, allowed, log })?)
+}
+
+fn warn(message: &str) {
+    log("warning", json!({"message": message}));
 }
 
 /// One JSON object a line, on stderr.

@@ -10,11 +10,11 @@ use super::{
 };
 use crate::{
     model::{query::Gradient, text::one_line, trace::Trace},
-    store::Summary,
+    store::{Access, Summary},
 };
 
 pub(super) fn run(context: &Context) -> Outcome {
-    let store = context.store()?;
+    let store = context.store(Access::Read)?;
     let (place, summary) = (store.describe(), store.summary()?);
     let strongest = store.gradient(&Gradient::new("."))?;
     let by_type: Map<String, Value> =

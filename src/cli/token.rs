@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     model::{text::one_line, time},
-    store::rows::Token,
+    store::{Access, rows::Token},
 };
 
 #[derive(Subcommand)]
@@ -32,7 +32,7 @@ pub(super) enum TokenCommand {
 }
 
 pub(super) fn run(context: &Context, command: TokenCommand) -> Outcome {
-    let store = context.store()?;
+    let store = context.store(Access::Write)?;
     if let Some(project) = store.project() {
         output::notice(&format!("this concerns the project {}. --project names another.", one_line(project)));
     }

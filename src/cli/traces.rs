@@ -19,6 +19,7 @@ use crate::{
         record,
         trace::Trace,
     },
+    store::Access,
     store::TraceStore,
 };
 
@@ -37,7 +38,7 @@ pub(super) fn deposit(context: &Context, args: DepositArgs) -> Outcome {
     let agent_id = author.name();
     let deposit =
         Deposit { area, action, agent_id, trace_type, intensity, decay_hours, tags, metadata, replaces };
-    let trace = context.store()?.deposit(deposit)?;
+    let trace = context.store(Access::Write)?.deposit(deposit)?;
     context.show(&trace.wire(), || receipt::deposited(&trace))
 }
 
@@ -47,7 +48,7 @@ pub(super) fn sense(context: &Context, args: SenseArgs) -> Outcome {
     let filter = Filter { min_strength, trace_type: listing.trace_type, tags, agent_id, ..Filter::default() };
     let sense =
         Sense { areas, radius, filter, limit: lowered(listing.limit) }.query(&query.unwrap_or_default());
-    let store = context.store()?;
+    let store = context.store(Access::Read)?;
     if let Some(max_tokens) = listing.max_tokens {
         return show_briefing(context, store.brief_near(&sense, max_tokens)?);
     }
@@ -64,7 +65,7 @@ pub(super) fn sense(context: &Context, args: SenseArgs) -> Outcome {
 
 pub(super) fn gradient(context: &Context, GradientArgs { area, listing }: GradientArgs) -> Outcome {
     let gradient = Gradient { area, trace_type: listing.trace_type, limit: lowered(listing.limit) };
-    let store = context.store()?;
+    let store = context.store(Access::Read)?;
     if let Some(max_tokens) = listing.max_tokens {
         return show_briefing(context, store.brief_under(&gradient, max_tokens)?);
     }
@@ -73,19 +74,19 @@ pub(super) fn gradient(context: &Context, GradientArgs { area, listing }: Gradie
 }
 
 pub(super) fn reinforce(context: &Context, id: &str, delta: f64) -> Outcome {
-    let trace = context.store()?.reinforce(id, delta)?;
+    let trace = context.store(Access::Write)?.reinforce(id, delta)?;
     context.show(&trace, || receipt::reinforced(&trace))
 }
 
 pub(super) fn resolve(context: &Context, id: &str) -> Outcome {
-    let trace = context.store()?.resolve(id)?;
+    let trace = context.store(Access::Write)?.resolve(id)?;
     context.show(&trace, || {
         format!("Resolved {} on {}", wording::word(trace.short_id()), wording::path(&trace.area))
     })
 }
 
 pub(super) fn export(context: &Context) -> Outcome {
-    let store = context.store()?;
+    let store = context.store(Access::Read)?;
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let mut page = store.traces_after(None)?;
     while !page.is_empty() {

@@ -20,13 +20,14 @@ use crate::{
         text::{excerpt, one_line},
         time::{self, Millis},
     },
+    store::Access,
 };
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 pub(super) fn run(context: &Context) -> Outcome {
     Interrupt::exits()?;
-    let store = context.store()?;
+    let store = context.store(Access::Read)?;
     let mut seen = store.revision()?;
     output::notice(&format!("watching {} for new marks. Ctrl-C stops.", store.describe()));
     let mut is_cut_off = false;

@@ -55,7 +55,7 @@ impl ServerHandler for Handler {
         let call = || {
             // Hooks speak for calls on their own machine, so a server without a disk listens to none.
             let adopted = store.workspace().root().and_then(|_| {
-                store.adopt(&tool.ticket(call_id, &arguments.0), None).or_else(|| {
+                store.adopt(&tool.ticket(call_id, &arguments.0), None, tool.access()).or_else(|| {
                     // Codex skips hooks until they are reviewed, but names the conversation in each call.
                     let (session, mut store) = (meta("sessionId")?, store.clone());
                     store.act_for(Holder::in_session(session, meta("threadId"))).ok().map(|()| store)

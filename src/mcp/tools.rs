@@ -14,7 +14,7 @@ use crate::{
         query::{self, Gradient, Sense, WireGradient},
         text::excerpt,
     },
-    store::{Ticket, TraceStore, Whose},
+    store::{Access, Ticket, TraceStore, Whose},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,6 +45,10 @@ impl Tool {
 
     pub(crate) fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|tool| tool.name() == name)
+    }
+
+    pub(super) fn access(self) -> Access {
+        if matches!(self, Self::Sense | Self::Gradient) { Access::Read } else { Access::Write }
     }
 
     /// How a hook and the server both recognise one call.

@@ -9,7 +9,7 @@ use std::{
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Workspace, git::canonical};
+use super::{Workspace, git::canonical, location::companion};
 use crate::model::{area::Area, trace::Fingerprint};
 
 /// A larger file is known by this much of its start and `TAIL_BYTES` of its end.
@@ -59,7 +59,7 @@ fn fingerprint(root: &Path, path: &Path) -> io::Result<Option<Fingerprint>> {
         return Ok(None);
     }
     let real = canonical(path)?;
-    if !real.starts_with(root) {
+    if !real.starts_with(root) || is_open_database(&real) {
         return Ok(None);
     }
     let mut options = OpenOptions::new();
@@ -67,6 +67,11 @@ fn fingerprint(root: &Path, path: &Path) -> io::Result<Option<Fingerprint>> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK | libc::O_NOFOLLOW);
     hash(options.read(true).open(real)?).map(Some)
+}
+
+/// It may be the store. Closing any descriptor of a file drops all of this process's locks on it.
+fn is_open_database(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().ends_with(b"-shm") || companion(path, "-shm").exists()
 }
 
 /// Lengths are counted without carriage returns, so that line ends do not shift what is hashed.

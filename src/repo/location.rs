@@ -15,6 +15,9 @@ pub(crate) const DEFAULT_FILE: &str = "stigmergy.db";
 /// What may follow a database's name. The last is ours, and the others are SQLite's.
 pub(crate) const FILE_SUFFIXES: [&str; 5] = ["", "-wal", "-shm", "-journal", "-pair"];
 
+/// A log whose database has gone is kept under this suffix. It belongs to no store.
+pub(crate) const ORPHAN_SUFFIX: &str = "-orphan";
+
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Location {
     Memory,
@@ -161,5 +164,5 @@ fn exclude_patterns(git: &Git, path: &Path) -> Vec<String> {
             pattern.extend("\\*?[ ".contains(character).then_some('\\').into_iter().chain([character]));
         }
     }
-    FILE_SUFFIXES.iter().map(|suffix| format!("{pattern}{suffix}")).collect()
+    FILE_SUFFIXES.iter().chain([&ORPHAN_SUFFIX]).map(|suffix| format!("{pattern}{suffix}")).collect()
 }

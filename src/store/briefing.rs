@@ -1,6 +1,6 @@
 //! Briefings for a caller that asks for one.
 
-use super::{TraceStore, gather::Gatherer, rows::Tx};
+use super::{Access, TraceStore, gather::Gatherer, rows::Tx};
 use crate::{
     brief::{Briefing, Mark},
     model::{
@@ -70,7 +70,7 @@ impl TraceStore {
         }
         if gatherer.found_moves() {
             // The briefing is right without this, so a store that cannot be written does not fail it.
-            let _ = self.write(|tx| gatherer.record_moves(tx));
+            let _ = self.transact(Access::Optional, |tx| gatherer.record_moves(tx));
         }
         gatherer.gathered.most_notes = most_notes;
         let briefing = gatherer.compose(now);

@@ -5,7 +5,7 @@
 //! is the project: `WHERE /*project = ?0 AND*/ key = ?1`. SQLite skips them; PostgreSQL unwraps them.
 //! No column is ever NULL.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use crate::model::{error::Result, time::Millis};
 
@@ -17,6 +17,15 @@ pub(crate) enum Access {
     Write,
     /// The same, for work that may be large and slow.
     Bulk,
+    /// The same, for a write that an answer can do without. It waits only briefly for the lock.
+    Optional,
+}
+
+impl Access {
+    /// How long to wait for the lock, in a store that waits this long for most things.
+    pub(crate) fn patience(self, usual: Duration) -> Duration {
+        if self == Self::Optional { usual.min(Duration::from_millis(250)) } else { usual }
+    }
 }
 
 pub(crate) trait Database: Send + Sync {

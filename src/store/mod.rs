@@ -23,6 +23,7 @@ pub(crate) mod transfer;
 use std::{fmt, path::Path, sync::Arc};
 
 pub(crate) use claims::{Whose, take_losses};
+pub(crate) use database::Access;
 pub(crate) use gather::{Gatherer, drift};
 pub use options::OpenOptions;
 pub(crate) use recollection::{Item, Recollection};
@@ -32,10 +33,7 @@ pub(crate) use tickets::Ticket;
 #[cfg(feature = "http")]
 pub(crate) use tokens::Reach;
 
-use self::{
-    database::{Access, Database},
-    rows::Tx,
-};
+use self::{database::Database, rows::Tx};
 use crate::{
     model::{
         error::{Error, Result},

@@ -37,7 +37,7 @@ pub struct OpenOptions {
     pub(crate) sync_every_write: bool,
     /// Whether a missing or older database is made ready. Hooks leave that to others.
     pub(crate) create: bool,
-    /// Whether to open even if a database server cannot be reached yet.
+    /// Whether to open even if the database cannot be used yet.
     pub(crate) may_be_down: bool,
     /// The process is one of many that each live for a moment, so closing must be quick.
     pub(crate) is_for_hook: bool,
@@ -47,6 +47,8 @@ pub struct OpenOptions {
     pub(crate) relocate: Option<Arc<dyn Fn() -> Result<PathBuf> + Send + Sync>>,
     /// Hears of rows done and rows in all.
     pub(crate) on_migration: Option<Arc<dyn Fn(u64, u64) + Send + Sync>>,
+    /// Hears of what opening came upon, for whoever runs the process.
+    pub(crate) on_notice: fn(&str),
 }
 
 impl OpenOptions {
@@ -63,6 +65,7 @@ impl OpenOptions {
             patience: Duration::from_secs(10),
             relocate: None,
             on_migration: None,
+            on_notice: |_| {},
         }
     }
 

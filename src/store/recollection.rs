@@ -1,7 +1,7 @@
 //! What one conversation has read and been told. It is bounded, and it expires.
 
 use super::{
-    TraceStore,
+    Access, TraceStore,
     rows::{AgentRow, Memory, Tx},
     tickets::TICKET_LIFE,
 };
@@ -119,7 +119,7 @@ impl TraceStore {
     /// A failure here costs a repeat at worst, so the reply goes out all the same.
     pub(super) fn note_as_seen(&self, marks: &[i64]) {
         let Some(holder) = self.caller.conversation.as_ref().filter(|_| !marks.is_empty()) else { return };
-        let _ = self.write(|tx| {
+        let _ = self.transact(Access::Optional, |tx| {
             let Some(agent) = tx.agent(holder)? else { return Ok(()) };
             let mut recollection = Recollection { holder: holder.clone(), agent };
             recollection.remember_seen(tx, &marks[..marks.len().min(KEPT_MEMORIES)])?;

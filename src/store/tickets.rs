@@ -8,7 +8,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Caller, TraceStore, rows::Tx};
+use super::{Access, Caller, TraceStore, rows::Tx};
 use crate::{
     model::{
         error::Result,
@@ -99,9 +99,10 @@ impl TraceStore {
     /// A handle that acts for the conversation that a hook announced this call for, if one did.
     /// If the store cannot be read, the call itself will say so.
     /// Where the `session` is known, only it and its subagents come into question.
-    pub(crate) fn adopt(&self, ticket: &Ticket, session: Option<&Holder>) -> Option<Self> {
+    pub(crate) fn adopt(&self, ticket: &Ticket, session: Option<&Holder>, call: Access) -> Option<Self> {
         let announced = self.read(|tx| ticket.find(tx, self.workspace(), session)).ok()??;
-        let taken = self.write(|tx| {
+        // Two claims that shared a ticket would share a holder. Two reads would only repeat a note.
+        let taken = self.transact(if call == Access::Read { Access::Optional } else { call }, |tx| {
             let caller = ticket.find(tx, self.workspace(), session)?;
             if let Some(holder) = caller.as_ref().and_then(|caller| caller.conversation.as_ref()) {
                 ticket.withdraw(tx, holder)?;

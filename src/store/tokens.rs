@@ -42,6 +42,7 @@ impl TraceStore {
                 name: name.to_owned(),
                 read_only,
                 created_at: tx.now,
+                revoked: false,
             })?;
             Ok(Some(secret))
         })?;

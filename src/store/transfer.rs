@@ -55,14 +55,16 @@ impl TraceStore {
         Ok(counts)
     }
 
-    /// Takes in another store's traces and live claims. `retire` runs after they are committed here,
+    /// Takes in another store's traces, live claims and tokens. `retire` runs after they are committed here,
     /// and before anyone else can write there.
     pub(crate) fn absorb(&self, other: &Self, retire: impl FnOnce() -> Result<()>) -> Result<Imported> {
         other.write(|source| {
             let counts = self.import(|sink| source.each_trace(sink))?;
             let everywhere = Scope::below(&Area::whole_project());
             let claims = source.claims_in(&everywhere, source.now, usize::MAX)?;
+            let tokens = source.live_and_revoked_tokens()?;
             self.write(|tx| {
+                tokens.iter().try_for_each(|token| tx.insert_token(token))?;
                 claims.into_iter().try_for_each(|claim| {
                     let seq = tx.next_seq()?;
                     tx.save_claim(&HeldArea { seq, ..claim })

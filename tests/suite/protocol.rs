@@ -128,6 +128,7 @@ fn signals_exit_zero_while_the_input_is_open() {
                 .success()
         );
         assert_eq!(server.process.wait().unwrap().code(), Some(0));
+        assert!(!folder.join("stigmergy.db-wal").exists(), "the store is not one whole file");
         assert_eq!(folder.export()[0]["action"], "kept");
     }
 }

@@ -6,6 +6,7 @@ use crate::{
     model::{
         error::{Error, Result},
         text::{counted, excerpt},
+        time::Millis,
     },
     repo::location::{self, Location, Locator},
     setup::{Finding, Project, shell_word, store::strays},
@@ -36,7 +37,7 @@ fn health(project: &Project, options: &OpenOptions, location: &Location) -> Resu
             let message = format!("{} does not exist, so hooks do nothing", path.display());
             return Ok(Finding::fault("store", message, "run `stigmergy-mcp init`"));
         }
-        if let Some(damage) = find_damage(path)? {
+        if let Some(damage) = find_damage(path, options)? {
             let message = format!("{} is damaged ({})", path.display(), excerpt(&damage, 120));
             return Ok(Finding::fault("store", message, how_to_salvage(path)));
         }
@@ -44,8 +45,8 @@ fn health(project: &Project, options: &OpenOptions, location: &Location) -> Resu
     let mut options = options.clone();
     options.create = false;
     let store = options.open_at(location.clone(), project.locator.workspace.clone())?;
-    // Takes the lock and writes nothing, which shows that writing would work.
-    store.write(|_| Ok(()))?;
+    // It deletes nothing, but is refused wherever a real write would be.
+    store.write(|tx| tx.delete_claims_expired_before(Millis::MIN))?;
     let summary = store.summary()?;
     let (traces, claims) =
         (counted(summary.traces(), "trace"), counted(summary.claims.len() as u64, "claim"));
@@ -54,11 +55,17 @@ fn health(project: &Project, options: &OpenOptions, location: &Location) -> Resu
 
 /// Importing the file reads past damage, where an export stops at the first.
 fn how_to_salvage(path: &Path) -> String {
-    let [file, saved, aside] =
-        ["", ".saved", ".damaged"].map(|suffix| shell_word(location::companion(path, suffix)));
+    let names =
+        |round: String| [".saved", ".damaged"].map(|it| location::companion(path, &format!("{it}{round}")));
+    let mut rounds =
+        std::iter::once(String::new()).chain((2..).map(|round: u32| round.to_string())).map(names);
+    // An earlier rescue's files must be neither merged nor overwritten.
+    let unused = rounds.find(|names| !names.iter().any(|name| name.exists())).unwrap_or_default();
+    let (file, [saved, aside]) = (shell_word(path), unused.map(shell_word));
     format!(
-        "stop the agents; save what is readable with `stigmergy-mcp import {file} --db {saved}`; set the file aside \
-         with `mv {file} {aside}`; then run `stigmergy-mcp import {saved} --db {file}`"
+        "stop the agents; save what is readable with `stigmergy-mcp import {file} --db {saved}`; even if that fails, \
+         set the file aside with `mv {file} {aside}`; then run `stigmergy-mcp import {saved} --db {file}`, and \
+         create any tokens again"
     )
 }
 

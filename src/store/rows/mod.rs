@@ -8,7 +8,7 @@ mod notes;
 mod ranking;
 pub(crate) mod survey;
 mod tickets;
-#[cfg(feature = "http")]
+#[cfg_attr(not(feature = "http"), allow(dead_code))]
 mod tokens;
 
 pub(crate) use agents::{AgentRow, Memory};

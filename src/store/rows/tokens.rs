@@ -11,27 +11,33 @@ pub(crate) struct Token {
     pub(crate) name: String,
     pub(crate) read_only: bool,
     pub(crate) created_at: Millis,
+    pub(crate) revoked: bool,
 }
 
 impl Tx<'_> {
     fn tokens(&mut self, condition: &str, params: &[Param<'_>]) -> Result<Vec<Token>> {
         let sql = format!(
-            "SELECT hash, name, read_only, created_at FROM tokens WHERE /*project = ?0 AND*/ revoked = 0 {condition}"
+            "SELECT hash, name, read_only, created_at, revoked FROM tokens WHERE /*project = ?0 AND*/ {condition}"
         );
         self.all(&sql, params, |row| Token {
             hash: row.string(0),
             name: row.string(1),
             read_only: row.int(2) != 0,
             created_at: row.int(3),
+            revoked: row.int(4) != 0,
         })
     }
 
     pub(crate) fn live_tokens(&mut self) -> Result<Vec<Token>> {
-        self.tokens("ORDER BY name", &[])
+        self.tokens("revoked = 0 ORDER BY name", &[])
+    }
+
+    pub(crate) fn live_and_revoked_tokens(&mut self) -> Result<Vec<Token>> {
+        self.tokens("revoked >= 0", &[])
     }
 
     pub(crate) fn live_token(&mut self, hash: &str) -> Result<Option<Token>> {
-        Ok(self.tokens("AND hash = ?1", params![hash])?.pop())
+        Ok(self.tokens("revoked = 0 AND hash = ?1", params![hash])?.pop())
     }
 
     pub(crate) fn has_token(&mut self, in_any_project: bool, even_revoked: bool) -> Result<bool> {
@@ -43,8 +49,14 @@ impl Tx<'_> {
     pub(crate) fn insert_token(&mut self, token: &Token) -> Result<()> {
         self.sql.submit(
             "INSERT INTO tokens (/*project,*/ hash, name, read_only, created_at, revoked) \
-             VALUES (/*?0,*/ ?1, ?2, ?3, ?4, 0)",
-            params![&token.hash, &token.name, i64::from(token.read_only), token.created_at],
+             VALUES (/*?0,*/ ?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING",
+            params![
+                &token.hash,
+                &token.name,
+                i64::from(token.read_only),
+                token.created_at,
+                i64::from(token.revoked)
+            ],
         )
     }
 

@@ -14,7 +14,8 @@ use std::{
 use super::patience;
 use crate::{
     model::error::{Error, Result},
-    repo::location::{FILE_SUFFIXES, companion},
+    repo::location::{FILE_SUFFIXES, ORPHAN_SUFFIX, companion},
+    store::OpenOptions,
 };
 
 /// The names of one store's files.
@@ -73,12 +74,15 @@ impl Names {
     }
 
     /// Makes it safe to open the file, for as long as the result is held.
-    pub(super) fn prepare(&self, patience: Duration) -> Result<Opening<'_>> {
+    pub(super) fn prepare(&self, options: &OpenOptions) -> Result<Opening<'_>> {
+        let patience = options.patience;
         let mut lock = FolderLock::take(&self.main, File::try_lock_shared, patience);
         let (mut recorded, mut found) = (self.recorded(), self.look().0);
         if found.main.is_none() || recorded.map(|[main, _]| main) != found.main || has_lost_its_log(found) {
             drop(lock);
             lock = self.lock(patience);
+            // In a container's image, a file gets a new identity when it is first opened to write.
+            open_unless_link(File::options().write(true), &self.log);
             (recorded, found) = (self.recorded(), self.look().0);
             // If both differ from the record, they were copied here together.
             let is_replaced =
@@ -86,6 +90,7 @@ impl Names {
             if found.main.is_none() || is_replaced || has_lost_its_log(found) {
                 // A file that was emptied in place goes too, since those who had it open still lock it.
                 let was_emptied = found.log.is_some() && self.is_empty();
+                self.set_log_aside(options.on_notice);
                 self.delete(if was_emptied { &FILE_SUFFIXES } else { &FILE_SUFFIXES[1..] })?;
                 recorded = None;
             }
@@ -100,6 +105,18 @@ impl Names {
 
     pub(super) fn is_empty(&self) -> bool {
         fs::metadata(&self.main).is_ok_and(|file| file.len() == 0)
+    }
+
+    /// It may hold the last writes of a file that was moved away without it.
+    fn set_log_aside(&self, notice: fn(&str)) {
+        let orphan = companion(&self.main, ORPHAN_SUFFIX);
+        if self.look().1 > 0 && fs::rename(&self.log, &orphan).is_ok() {
+            let (main, orphan) = (self.main.display(), orphan.display());
+            notice(&format!(
+                "{main} was deleted, moved or replaced without its log, which is now {orphan}. If you moved the \
+                 file, put that beside it, under the file's name and -wal. Otherwise delete it."
+            ));
+        }
     }
 
     fn delete(&self, suffixes: &[&str]) -> Result<()> {

@@ -19,7 +19,8 @@ impl<T> Explain<T> for rusqlite::Result<T> {
 pub(super) fn not_ours(path: &Path) -> Error {
     let path = path.display();
     Error::refused(format!(
-        "{path} is not a stigmergy database and was left untouched: name another file with --db"
+        "{path} is not a stigmergy database, or its start is damaged, and was left untouched: move it away, or \
+         name another file with --db"
     ))
 }
 

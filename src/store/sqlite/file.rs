@@ -39,6 +39,8 @@ pub(super) struct OpenFile {
     pub(super) connection: Connection,
     /// `None` for a database in memory. It comes after the connection, so that it is dropped after.
     files: Option<(Names, Identities)>,
+    /// There was no store before this connection made one.
+    pub(super) is_new: bool,
     is_for_hook: bool,
     next_pause: Instant,
 }
@@ -67,11 +69,12 @@ impl OpenFile {
         if !options.is_for_hook {
             connection.execute_batch(&format!("PRAGMA cache_size = -{CACHE_KIB}")).explain(name)?;
         }
+        let is_new = found == format::Format::Empty;
         format::make_current(&connection, name, found, options, workspace)?;
         let synchronous = if options.sync_every_write { "FULL" } else { "NORMAL" };
         let pragmas = format!("PRAGMA synchronous = {synchronous}; PRAGMA journal_size_limit = {USUAL_LOG}");
         connection.execute_batch(&pragmas).explain(name)?;
-        Ok(Self { connection, files, is_for_hook: options.is_for_hook, next_pause: Instant::now() })
+        Ok(Self { connection, files, is_new, is_for_hook: options.is_for_hook, next_pause: Instant::now() })
     }
 
     pub(super) fn fate(&self) -> Fate {
@@ -126,15 +129,13 @@ fn connect(path: &Path, options: &OpenOptions) -> Result<Connected> {
     let names = Names::of(path);
     let (mut connection, opening) = loop {
         let flags = open_flags(path, options.create)?;
-        let opening = names.prepare(options.patience)?;
+        let opening = names.prepare(options)?;
         let connection = Connection::open_with_flags(path, flags).explain(path)?;
         if opening.holds() {
             break (connection, opening);
         }
     };
-    if !options.is_for_hook {
-        names.mend_permissions();
-    }
+    names.mend_permissions();
     connection.busy_handler(Some(patience::keep_waiting)).explain(path)?;
     // Closing must not write to a file that turns out not to be ours, or delete another's companions.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).explain(path)?;

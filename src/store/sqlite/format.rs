@@ -78,10 +78,19 @@ pub(super) fn make_current(
     if found == Format::Ours(VERSION) {
         return Ok(());
     }
-    if found == Format::Original {
-        patience::set(MIGRATION_PATIENCE);
+    let mut sql = Sql::new(connection, path, Access::Bulk);
+    match sql.start() {
+        Err(_) if found == Format::Original && sql.met_lock() => {
+            (options.on_notice)(&format!(
+                "another process is migrating or holding {}: waiting up to {} s more for it",
+                path.display(),
+                MIGRATION_PATIENCE.as_secs()
+            ));
+            patience::set(MIGRATION_PATIENCE);
+            sql.start()?;
+        }
+        other => other?,
     }
-    let mut sql = Sql::begin(connection, path, Access::Bulk)?;
     // Another process may have done the work while this one waited for the lock.
     let found = identify(&mut sql)?;
     if found == Format::Original {

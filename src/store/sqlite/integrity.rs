@@ -8,8 +8,8 @@ use super::{companions::Names, failure::Explain};
 use crate::{model::error::Result, store::OpenOptions};
 
 /// The first damage that SQLite finds.
-pub(crate) fn find_damage(path: &Path) -> Result<Option<String>> {
-    drop(Names::of(path).prepare(OpenOptions::new().patience)?);
+pub(crate) fn find_damage(path: &Path, options: &OpenOptions) -> Result<Option<String>> {
+    drop(Names::of(path).prepare(options)?);
     let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE).explain(path)?;
     let verdict = connection.query_row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0));
     // Closing would otherwise write to a damaged file.

@@ -13,6 +13,7 @@ mod statements;
 use std::{
     path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
 };
 
 pub(crate) use integrity::find_damage;
@@ -70,7 +71,19 @@ struct State {
 impl Sqlite {
     pub(crate) fn open(path: Option<PathBuf>, options: &OpenOptions, workspace: &Workspace) -> Result<Self> {
         let sqlite = Self { state: Mutex::default(), options: options.clone(), workspace: workspace.clone() };
-        sqlite.connect(&mut sqlite.state(), path)?;
+        let connected = sqlite.connect(&mut sqlite.state(), path.clone());
+        match connected {
+            // Each call tries again.
+            Err(error)
+                if options.may_be_down
+                    && error.kind() == ErrorKind::Unavailable
+                    && path.as_deref().is_some_and(Path::exists) =>
+            {
+                (options.on_notice)(&error.to_string());
+                sqlite.state().path = path;
+            }
+            other => other?,
+        }
         Ok(sqlite)
     }
 
@@ -86,8 +99,8 @@ impl Sqlite {
         // `init` may move the store between the moment it is located and the moment it is opened.
         let moved_to = self.relocate(&path)?;
         if moved_to != path {
-            drop(opened);
-            path.iter().filter(|_| !existed).for_each(|made_in_vain| location::delete(made_in_vain));
+            let is_new = opened.is_ok_and(|file| file.is_new) || !existed;
+            path.iter().filter(|_| is_new).for_each(|made_in_vain| location::delete(made_in_vain));
             (opened, path) = (open(&moved_to), moved_to);
         }
         // A store that `init` moved took its contents along.
@@ -102,14 +115,14 @@ impl Sqlite {
             _ => Ok(path.clone()),
         }
     }
-}
 
-impl Database for Sqlite {
-    fn transact(
+    /// Runs the transaction, unless another process has the lock.
+    fn attempt(
         &self,
         access: Access,
+        deadline: Instant,
         work: &mut dyn FnMut(&mut dyn Statements) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Attempt> {
         let state = &mut *self.state();
         for _ in 0..MOST_REOPENINGS {
             let name = state.path.as_deref().unwrap_or(Path::new(IN_MEMORY));
@@ -117,10 +130,11 @@ impl Database for Sqlite {
                 self.connect(state, self.relocate(&state.path)?)?;
                 continue;
             };
-            patience::set(self.options.patience);
+            patience::set(Duration::ZERO);
             let mut sql = Sql::new(&open.connection, name, access);
             let is_worth_trying = access == Access::Read || !state.is_read_only;
             let begun = if is_worth_trying { sql.start() } else { Ok(()) };
+            patience::set_deadline(deadline);
             // Looked at under the lock, because `init` holds that while it deletes a file it has merged.
             let fate = open.fate();
             let (Fate::Same { log_bytes }, true) = (fate, is_worth_trying) else {
@@ -130,6 +144,10 @@ impl Database for Sqlite {
                     state.lost.clone_from(&state.path);
                 }
                 continue;
+            };
+            let begun = match begun {
+                Err(error) if sql.met_lock() => return Ok(Attempt::Locked(error)),
+                other => other,
             };
             let done = begun
                 .and_then(|()| format::check_current(&mut sql))
@@ -142,14 +160,37 @@ impl Database for Sqlite {
                 (Err(error), _) if error.kind() == ErrorKind::Unavailable => {
                     let _ = open.connection.release_memory();
                 }
-                (Ok(()), Access::Write) => open.bound_log(log_bytes),
+                (Ok(()), Access::Write | Access::Optional) => open.bound_log(log_bytes),
                 (_, Access::Bulk) => open.bound_log(u64::MAX),
                 _ => {}
             }
-            return done;
+            return done.map(|()| Attempt::Done);
         }
         let name = state.path.clone().unwrap_or_default();
         Err(Error::unavailable(format!("{} keeps being deleted or replaced: try again", name.display())))
+    }
+}
+
+enum Attempt {
+    Done,
+    Locked(Error),
+}
+
+impl Database for Sqlite {
+    fn transact(
+        &self,
+        access: Access,
+        work: &mut dyn FnMut(&mut dyn Statements) -> Result<()>,
+    ) -> Result<()> {
+        let (deadline, mut attempts) = (Instant::now() + access.patience(self.options.patience), 0);
+        // The wait is between attempts, so that other threads can use the connection to read meanwhile.
+        while let Attempt::Locked(error) = self.attempt(access, deadline, work)? {
+            if !patience::keep_waiting(attempts) {
+                return Err(error);
+            }
+            attempts += 1;
+        }
+        Ok(())
     }
 
     fn describe(&self) -> String {

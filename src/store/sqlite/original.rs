@@ -1,10 +1,6 @@
 //! Reads the database of the TypeScript original. No row is refused, whatever its size.
 
-use std::path::Path;
-
-use rusqlite::Connection;
-
-use super::{failure::Explain, statements::Sql};
+use super::statements::Sql;
 use crate::{
     model::{
         decay::Decay,
@@ -15,7 +11,12 @@ use crate::{
         trace::{Origin, Trace, TraceType},
     },
     repo::Workspace,
-    store::{database::Row, options::OpenOptions, rows::Tx, transfer::Sink},
+    store::{
+        database::{Row, params},
+        options::OpenOptions,
+        rows::Tx,
+        transfer::PAGE,
+    },
 };
 
 const COLUMNS: &str =
@@ -37,34 +38,33 @@ pub(super) fn set_aside(sql: &Sql<'_>) -> Result<()> {
 pub(super) fn carry_over(sql: &mut Sql<'_>, options: &OpenOptions, workspace: &Workspace) -> Result<()> {
     let total = sql.number(&format!("SELECT count(*) FROM {SET_ASIDE}"))? as u64;
     sql.set_indexes_aside("")?;
-    let (connection, path, now) = (sql.connection, sql.path, options.now(None));
-    Tx::run(sql, now, |tx| {
-        let mut done = 0;
-        read(connection, path, SET_ASIDE, workspace, now, &mut |trace| {
-            let seq = tx.next_seq()?;
-            done += 1;
-            options.report_migration(done, total);
-            tx.insert_trace(&Trace { seq, ..trace })
-        })
-    })?;
-    sql.batch(&format!("DROP TABLE {SET_ASIDE}"))
+    let (now, mut page, mut after, mut done) = (options.now(None), Vec::new(), i64::MIN, 0);
+    loop {
+        append_traces_after(sql, SET_ASIDE, workspace, now, after, &mut page)?;
+        let Some(last) = page.last() else { return sql.batch(&format!("DROP TABLE {SET_ASIDE}")) };
+        (after, done) = (last.seq, done + page.len() as u64);
+        Tx::run(sql, now, |tx| {
+            page.drain(..).try_for_each(|trace| {
+                let seq = tx.next_seq()?;
+                tx.insert_trace(&Trace { seq, ..trace })
+            })
+        })?;
+        options.report_migration(done, total);
+    }
 }
 
-pub(super) fn read(
-    connection: &Connection,
-    path: &Path,
+/// Reads a page of traces, each with its row's number as its `seq`. Those before a failure are kept.
+pub(super) fn append_traces_after(
+    sql: &mut Sql<'_>,
     table: &str,
     workspace: &Workspace,
     now: Millis,
-    each: Sink<'_>,
+    after: i64,
+    to: &mut Vec<Trace>,
 ) -> Result<()> {
-    let mut statement =
-        connection.prepare(&format!("SELECT {COLUMNS} FROM {table} ORDER BY rowid")).explain(path)?;
-    let mut rows = statement.query([]).explain(path)?;
-    while let Some(row) = rows.next().explain(path)? {
-        each(trace(row, workspace, now))?;
-    }
-    Ok(())
+    let Some(first) = after.checked_add(1) else { return Ok(()) };
+    let query = format!("SELECT {COLUMNS}, rowid FROM {table} WHERE rowid >= ?1 ORDER BY rowid LIMIT {PAGE}");
+    sql.each_row(&query, params![first], |row| to.push(trace(row, workspace, now)))
 }
 
 fn trace(row: &rusqlite::Row<'_>, workspace: &Workspace, now: Millis) -> Trace {
@@ -75,7 +75,7 @@ fn trace(row: &rusqlite::Row<'_>, workspace: &Workspace, now: Millis) -> Trace {
         since: created_at,
     };
     Trace {
-        seq: 0,
+        seq: row.int(10),
         id: Some(row.string(0))
             .filter(|id| !id.is_empty())
             .unwrap_or_else(|| uuid::Uuid::new_v4().to_string()),

@@ -15,7 +15,11 @@ thread_local! {
 
 /// Starts the time within which this thread's next statements must get their locks.
 pub(super) fn set(patience: Duration) {
-    DEADLINE.set(Some(Instant::now() + patience));
+    set_deadline(Instant::now() + patience);
+}
+
+pub(super) fn set_deadline(deadline: Instant) {
+    DEADLINE.set(Some(deadline));
 }
 
 pub(super) fn keep_waiting(attempts: i32) -> bool {

@@ -31,16 +31,28 @@ pub(crate) fn read_file(path: &Path, workspace: &Workspace, now: Millis, each: S
     let mut sql = Sql::begin(&connection, path, Access::Read)?;
     match identify(&mut sql)? {
         Format::Empty => Ok(false),
-        Format::Original => original::read(&connection, path, "traces", workspace, now, each).map(|()| false),
-        Format::Ours(_) => read_past_damage(&mut sql, now, each),
+        Format::Original => read_past_damage(
+            &mut sql,
+            each,
+            |_| true,
+            |sql, after, page| original::append_traces_after(sql, "traces", workspace, now, after, page),
+        ),
+        Format::Ours(_) => read_past_damage(&mut sql, each, is_plausible, |sql, after, page| {
+            Tx::run(sql, now, |tx| tx.append_traces_after(after, PAGE, page))
+        }),
     }
 }
 
-fn read_past_damage(sql: &mut Sql<'_>, now: Millis, each: Sink<'_>) -> Result<bool> {
+fn read_past_damage(
+    sql: &mut Sql<'_>,
+    each: Sink<'_>,
+    is_plausible: fn(&Trace) -> bool,
+    read_page: impl Fn(&mut Sql<'_>, i64, &mut Vec<Trace>) -> Result<()>,
+) -> Result<bool> {
     let (mut after, mut last_read, mut is_damaged) = (0_i64, 0, false);
     loop {
         let mut page = Vec::new();
-        let read = Tx::run(sql, now, |tx| tx.append_traces_after(after, PAGE, &mut page));
+        let read = read_page(sql, after, &mut page);
         let met_damage = read.is_err() && sql.met_damage();
         if !met_damage && read.map(|()| page.is_empty())? {
             return Ok(is_damaged);

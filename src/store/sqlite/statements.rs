@@ -87,8 +87,28 @@ impl<'a> Sql<'a> {
         self.last_failure == Some(ErrorCode::ReadOnly)
     }
 
+    pub(super) fn met_lock(&self) -> bool {
+        self.last_failure == Some(ErrorCode::DatabaseBusy)
+    }
+
     pub(super) fn met_damage(&self) -> bool {
         self.last_failure == Some(ErrorCode::DatabaseCorrupt)
+    }
+
+    pub(super) fn each_row(
+        &mut self,
+        sql: &str,
+        params: &[Param<'_>],
+        mut each: impl FnMut(&rusqlite::Row<'_>),
+    ) -> Result<()> {
+        let read = self.connection.prepare_cached(sql).and_then(|mut statement| {
+            let mut rows = statement.query(params_from_iter(params))?;
+            while let Some(row) = rows.next()? {
+                each(row);
+            }
+            Ok(())
+        });
+        self.checked(read)
     }
 
     fn run(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64> {
@@ -112,14 +132,7 @@ impl Drop for Sql<'_> {
 
 impl Statements for Sql<'_> {
     fn query(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn Row)) -> Result<()> {
-        let read = self.connection.prepare_cached(sql).and_then(|mut statement| {
-            let mut rows = statement.query(params_from_iter(params))?;
-            while let Some(row) = rows.next()? {
-                each(row);
-            }
-            Ok(())
-        });
-        self.checked(read)
+        self.each_row(sql, params, |row| each(row))
     }
 
     fn execute(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64> {

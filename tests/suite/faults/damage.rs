@@ -116,3 +116,32 @@ fn importing_a_file_with_any_page_damaged_reports_what_it_could_not_read() {
         assert!(run.code == Some(0) || page == 0, "page {page}: {run:?}");
     }
 }
+
+#[test]
+fn doctors_advice_keeps_an_earlier_rescue_apart() {
+    let (dir, bytes) = filled();
+    dir.run(&["deposit", "a", "resolved long ago", "--db", "stigmergy.db.saved"]).ok();
+    dir.write("stigmergy.db.damaged", "the earlier one");
+    overwrite(&dir, page_of(&bytes, 300), &[0; PAGE]);
+    follow_doctor(&dir);
+    assert!(actions(&dir).iter().all(|action| action.starts_with("note ")));
+    assert_eq!(fs::read(dir.join("stigmergy.db.damaged")).unwrap(), b"the earlier one");
+}
+
+#[test]
+fn doctors_advice_saves_the_originals_database_past_its_damage() {
+    let dir = Dir::repo();
+    let fill = format!(
+        "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < {NOTES}) \
+         INSERT INTO traces SELECT 'id' || i, 'a', 'note ' || i, '{{}}', 'info', 1, 1e9, '2026-01-02T03:04:05Z', '[]', '{{}}' FROM n"
+    );
+    crate::original::original_database(&dir).execute_batch(&fill).unwrap();
+    let bytes = fs::read(dir.join(STORE)).unwrap();
+    let page = page_of(&bytes, 300);
+    overwrite(&dir, page, &[0; PAGE]);
+    follow_doctor(&dir);
+    let (mut readable, lost) = (notes_in(&bytes), notes_in(&bytes[page..][..PAGE]));
+    readable.retain(|note| !lost.contains(note));
+    assert!((NOTES / 2..NOTES).contains(&readable.len()));
+    assert_eq!(actions(&dir), readable);
+}

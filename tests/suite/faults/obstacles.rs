@@ -4,12 +4,17 @@ use std::{
     fs::{self, File, Permissions},
     os::unix::fs::PermissionsExt,
     process::Command,
+    thread,
 };
 
 use serde_json::json;
+use stigmergy_mcp::{Deposit, Sense, TraceStore, TraceType};
 
 use super::{STORE, assert_holds, connect, note};
-use crate::support::{Dir, Run, Server, assert_has};
+use crate::{
+    hooks::Agent,
+    support::{Dir, Run, Server, assert_has},
+};
 
 /// Our binary, bound by file permissions even if the tests run as root.
 fn unprivileged(dir: &Dir, args: &[&str]) -> Command {
@@ -48,6 +53,7 @@ fn a_read_only_file_is_read_and_then_written_without_a_restart() {
         assert_eq!(count_sensed(&mut server), 1);
     }
     Run::of(&mut unprivileged(&dir, &["deposit", "a", "refused"]), b"").fails(1, "Check the permissions");
+    assert_has(&Run::of(&mut unprivileged(&dir, &["doctor"]), b"").stdout, "cannot be written");
     set_mode(&dir, STORE, 0o644);
     assert_eq!(server.try_call("deposit_trace", note("after")).unwrap().len(), 1);
     assert_holds(&dir, ["before", "after"]);
@@ -76,6 +82,40 @@ fn a_server_whose_file_cannot_be_made_again_keeps_trying() {
     set_mode(&dir, ".", 0o755);
     server.deposit("a", "after");
     assert_holds(&dir, ["after"]);
+}
+
+#[test]
+fn a_server_that_starts_while_the_store_cannot_be_opened_serves_once_it_can() {
+    let dir = Dir::plain();
+    dir.run(&["deposit", "a", "before"]).ok();
+    set_mode(&dir, ".", 0o555);
+    let mut server = Server::start(&dir, unprivileged(&dir, &[]));
+    assert_has(&server.try_call("deposit_trace", note("refused")).unwrap_err(), "cannot be written");
+    set_mode(&dir, ".", 0o755);
+    server.deposit("a", "after");
+    assert_holds(&dir, ["before", "after"]);
+}
+
+/// The deposit would fail if the reads made it wait out its patience.
+#[test]
+fn reads_pass_a_write_that_waits_for_the_lock_even_if_they_would_like_to_write() {
+    let repo = Dir::repo();
+    repo.run(&["deposit", "src/a.rs", "before"]).ok();
+    let agent = Agent::new(&repo, "s");
+    agent.event("SessionStart");
+    let arguments = json!({"area": "src/a.rs", "max_tokens": 600});
+    agent.tool("PreToolUse", "mcp__stigmergy__sense_environment", arguments.clone());
+    let (mut server, store) = (repo.server(&[]), TraceStore::open(repo.join(STORE)).unwrap());
+    let holder = connect(&repo);
+    holder.execute_batch("BEGIN IMMEDIATE").unwrap();
+    thread::scope(|scope| {
+        let waiting = scope.spawn(|| store.deposit(Deposit::new("a", "waited", "a", TraceType::Info)));
+        assert_has(&server.text("sense_environment", arguments), "before");
+        assert_eq!(store.sense(&Sense::new(".")).unwrap().len(), 1);
+        holder.execute_batch("ROLLBACK").unwrap();
+        waiting.join().unwrap().unwrap();
+    });
+    assert_holds(&repo, ["before", "waited"]);
 }
 
 #[test]

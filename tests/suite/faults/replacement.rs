@@ -142,7 +142,8 @@ fn a_log_that_was_left_behind_is_not_applied_to_another_file() {
             assert!(size(&repo, LOG) > 0);
             shell(&repo, script);
             if script.starts_with("mv") {
-                assert_eq!(Agent::new(&repo, "t").before_edit("src/a.rs"), "");
+                let start = json!({"hook_event_name": "SessionStart", "session_id": "t", "cwd": repo.path});
+                assert_has(&repo.pipe(&["hook", "claude"], start.to_string()).stderr, "without its log");
             } else {
                 repo.run(&["doctor"]);
             }
@@ -161,4 +162,32 @@ fn a_log_that_is_copied_or_moved_with_its_file_is_kept() {
         shell(&dir, script);
         assert_holds(&dir.dir("../new"), ["in the log"]);
     }
+}
+
+#[test]
+fn a_log_whose_file_was_moved_away_is_kept_and_completes_that_file() {
+    let repo = Dir::repo();
+    let mut server = repo.server(&[]);
+    server.deposit("a", "in the log");
+    server.kill();
+    let elsewhere = repo.dir("../elsewhere");
+    shell(&repo, "mv stigmergy.db ../elsewhere");
+    assert_has(&repo.run(&["status"]).stderr, "without its log, which is now");
+    assert_eq!(repo.git(&["status", "--porcelain"]), "");
+    shell(&repo, "mv stigmergy.db-orphan ../elsewhere/stigmergy.db-wal");
+    assert_holds(&elsewhere, ["in the log"]);
+}
+
+#[test]
+fn a_note_on_the_stores_own_files_leaves_its_locks_in_place() {
+    let repo = Dir::repo();
+    let mut server = repo.server(&[]);
+    for file in [STORE, "stigmergy.db-shm"] {
+        server.deposit(file, file);
+    }
+    // Without the server's locks, this would take itself for the last user and delete the log.
+    repo.run(&["deposit", "a", "command"]).ok();
+    assert!(size(&repo, LOG) > 0);
+    assert_eq!(remarks(&mut server, "after"), "");
+    assert_holds(&repo, [STORE, "stigmergy.db-shm", "command", "after"]);
 }

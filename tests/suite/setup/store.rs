@@ -20,6 +20,21 @@ fn merges_the_default_files_traces_and_claims() {
     assert_eq!(repo.run(&["claim", "src/b.rs", "--agent", "bob"]).code, Some(1));
 }
 
+#[cfg(feature = "http")]
+#[test]
+fn tokens_move_with_the_store() {
+    let repo = Dir::repo();
+    for command in [["token", "create", "kept"], ["token", "create", "gone"], ["token", "revoke", "gone"]] {
+        repo.run(&command).ok();
+    }
+    let before = repo.json(&["token", "list"]);
+    repo.setup(&["init"]).ok();
+    assert_eq!(repo.json(&["token", "list"]), before);
+    // A revoked token keeps a server closed, so it must move too.
+    let store = rusqlite::Connection::open(repo.join(".git/stigmergy/stigmergy.db")).unwrap();
+    assert_eq!(store.query_row("SELECT count(*) FROM tokens", [], |row| row.get::<_, i64>(0)).unwrap(), 2);
+}
+
 #[test]
 fn no_write_is_lost_while_the_store_moves() {
     for _ in 0..5 {

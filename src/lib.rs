@@ -24,8 +24,8 @@
 mod brief;
 #[cfg(feature = "cli")]
 mod cli;
-#[cfg(fuzzing)]
-#[path = "../fuzz/checks.rs"]
+#[cfg(all(fuzzing, feature = "cli"))]
+#[doc(hidden)]
 pub mod fuzzing;
 #[cfg(feature = "cli")]
 mod hooks;
@@ -39,6 +39,9 @@ mod repo;
 #[cfg(feature = "cli")]
 mod setup;
 mod store;
+
+/// The name of the binary, and of the server to its clients.
+const PROGRAM: &str = env!("CARGO_PKG_NAME");
 
 /// The binary's entry point. It is not part of the library's interface.
 #[cfg(feature = "cli")]

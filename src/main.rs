@@ -1,3 +1,4 @@
 fn main() -> std::process::ExitCode {
-    stigmergy_mcp::__main()
+    // SAFETY: nothing has run before it.
+    unsafe { stigmergy_mcp::__main() }
 }

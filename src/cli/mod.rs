@@ -32,13 +32,16 @@ use self::{
 };
 
 /// Runs the command that the process was given.
-pub fn main() -> ExitCode {
+///
+/// # Safety
+/// It must be the first thing that the process does, because it changes settings of SQLite and of the allocator.
+pub unsafe fn main() -> ExitCode {
     // SAFETY: the process has only just started.
     unsafe { crate::store::tune_sqlite() };
     match Cli::try_parse() {
         Ok(cli) => failure::exit_code(run(cli)),
         // A client takes exit 2 from a hook for a refusal, so a mistyped flag would block every tool.
-        Err(usage) if std::env::args_os().nth(1).is_some_and(|command| command == "hook") => {
+        Err(usage) if is_meant_as_hook() => {
             let _ = usage.print();
             ExitCode::SUCCESS
         }
@@ -48,6 +51,13 @@ pub fn main() -> ExitCode {
         }
         Err(usage) => usage.exit(),
     }
+}
+
+/// Whether `hook` is the first word that names a command. Flags may come before it.
+fn is_meant_as_hook() -> bool {
+    let commands = Cli::command();
+    let mut words = std::env::args_os().skip(1);
+    words.find(|word| commands.find_subcommand(word).is_some()).is_some_and(|command| command == "hook")
 }
 
 fn run(Cli { command, global }: Cli) -> Outcome {
@@ -80,7 +90,7 @@ fn run(Cli { command, global }: Cli) -> Outcome {
         Command::Completions { shell } => {
             // Written to memory first, because the generator panics on a closed pipe.
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+            clap_complete::generate(shell, &mut Cli::command(), crate::PROGRAM, &mut script);
             output::print(String::from_utf8_lossy(&script).trim_end())
         }
     }

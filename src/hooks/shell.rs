@@ -7,7 +7,7 @@ use super::{
     patch,
     words::{self, Simple},
 };
-use crate::{model::area::is_absolute, store::Ticket};
+use crate::{PROGRAM, model::area::is_absolute, store::Ticket};
 
 /// Longer command lines are file contents in disguise. Their start still names the file.
 const MOST_BYTES: usize = 256 * 1024;
@@ -19,8 +19,6 @@ const PREFIXES: [&str; 12] =
 
 /// What these write to a file is the agent's own text. Other programs' output is mostly a log.
 const TEXT_WRITERS: [&str; 4] = ["cat", "echo", "printf", "sed"];
-
-const PROGRAM: &str = env!("CARGO_PKG_NAME");
 
 /// Where `cd $SOMEWHERE` leads. It is outside any project, so its files are passed over.
 const UNKNOWN: &str = "/(unknown)";
@@ -107,20 +105,23 @@ impl Shell<'_> {
             |paths: &[String]| paths.iter().map(|path| self.locate(here, path)).collect::<Vec<_>>();
         let (input, output) = (locate_all(&command.input), locate_all(&command.output));
         let files = |valued| self.files(here, arguments, valued);
-        let is_recursive =
-            || arguments.iter().flatten().any(|word| word.starts_with('-') && word.contains(['r', 'R']));
+        let has_flag = |long: &str, letters: &[char]| {
+            let is_short = |word: &str| word.starts_with('-') && !word.starts_with("--");
+            arguments.iter().flatten().any(|word| word == long || (is_short(word) && word.contains(letters)))
+        };
         let (list, paths) = match program {
             "cat" | "tac" | "less" | "more" => (Effect::Read, files(&[])),
             "head" | "tail" => (Effect::Read, files(&["-n", "-c", "--lines", "--bytes"])),
             "nl" => (Effect::Read, files(&["-b", "-n", "-s", "-v", "-w"])),
             "bat" | "batcat" => (Effect::Read, files(&["-r", "-l", "--line-range", "--language", "--style"])),
             "tee" if command.here_document.is_empty() => (Effect::Overwrite, files(&[])),
-            "rm" if is_recursive() => (Effect::Overwrite, files(&[])),
+            "rm" if has_flag("--cached", &[]) => (Effect::Edit, Vec::new()),
+            "rm" if has_flag("--recursive", &['r', 'R']) => (Effect::Overwrite, files(&[])),
             "tee" | "rm" => (Effect::Edit, files(&[])),
-            "cp" => (
-                Effect::Edit,
-                files(&[]).pop().filter(|to| (self.look)(to) != Found::Folder).into_iter().collect(),
-            ),
+            "cp" => {
+                let copies = self.destinations(arguments, here, true).into_iter().map(|(_, to)| to);
+                (Effect::Edit, copies.filter(|to| (self.look)(to) != Found::Folder).collect())
+            }
             _ => (Effect::Read, Vec::new()),
         };
         self.add(list, paths);
@@ -129,7 +130,11 @@ impl Shell<'_> {
         let locate = |path: &str| join(here, path);
         match (program, arguments) {
             ("sed", _) => self.sed(arguments, here),
-            ("mv", _) => self.mv(arguments, here),
+            ("mv", _) => {
+                for (from, to) in self.destinations(arguments, here, false) {
+                    self.work.add_move(from, to);
+                }
+            }
             ("apply_patch", [Some(text)]) => patch::add_files(text, locate, &mut self.work),
             ("apply_patch", []) => patch::add_files(&command.here_document, locate, &mut self.work),
             ("sh" | "bash" | "zsh", [Some(flags), Some(line), ..])
@@ -167,20 +172,22 @@ impl Shell<'_> {
         self.add(if flags().any(is_in_place) { Effect::Edit } else { Effect::Read }, files);
     }
 
-    fn mv(&mut self, arguments: &[Option<String>], here: &str) {
-        let [sources @ .., Some(target)] = &operands(arguments, &[])[..] else { return };
+    /// Where `mv` or `cp` puts each source, if that is plain.
+    fn destinations(&self, arguments: &[Option<String>], here: &str, is_copy: bool) -> Vec<(String, String)> {
+        let [sources @ .., Some(target)] = &operands(arguments, &[])[..] else { return Vec::new() };
         if arguments.iter().flatten().any(|word| word == "-t" || word.starts_with("--target")) {
-            return;
+            return Vec::new();
         }
-        let target = join(here, target);
-        for source in sources.iter().flatten() {
+        let (target, exists) = (join(here, target), |path: &str| (self.look)(path) != Found::Nothing);
+        let is_folder = (self.look)(&target) == Found::Folder;
+        let destination = |source: &str| {
             let name = source.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
             let (source, inside) = (join(here, source), join(&target, name));
             // Before the move or after it. A renamed folder also leaves a folder at the target.
-            let exists = |path| (self.look)(path) != Found::Nothing;
-            let goes_inside = (self.look)(&target) == Found::Folder && (exists(&source) || exists(&inside));
-            self.work.add_move(source, if goes_inside { inside } else { target.clone() });
-        }
+            let goes_inside = is_folder && (is_copy || exists(&source) || exists(&inside));
+            (source, if goes_inside { inside } else { target.clone() })
+        };
+        sources.iter().flatten().copied().map(destination).collect()
     }
 }
 
@@ -238,7 +245,9 @@ mod tests {
             ("cd $HOME; cat a /c; cd /abs; cat b", "/(unknown)/a /c /abs/b"),
             ("cd .. && cat src/a b", "src/a ../b"),
             ("cargo test > log | tee copy; rm -rf target; (( n > 5 ))", ""),
-            ("git rm a; cp x b; cp x src", "edit:a edit:b"),
+            ("git rm a; cp x b; cp x src", "edit:a edit:b edit:src/x"),
+            ("cp a $TO; cp -t src a; cp -r db src; git rm --cached a", ""),
+            ("rm --force a; rm --recursive b; rm -fR c", "edit:a"),
             ("LC_ALL=C bash -lc 'cat a' 2>&1", "a"),
             ("cat a 2>/dev/null >> log", "a edit:/dev/null edit:log"),
             ("cat > a <<'EOF'\ncat b > c\nEOF\ncat d", "d edit:a"),

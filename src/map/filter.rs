@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{agents::Roster, view::Asked};
 use crate::{
-    model::{claim::HeldArea, footprint::Footprint, record::parse_tags, text::fold},
+    model::{area::MODULE_SEPARATOR, claim::HeldArea, footprint::Footprint, record::parse_tags, text::fold},
     store::rows::survey::Glimpse,
 };
 
@@ -60,8 +60,7 @@ impl<'a> Filter<'a> {
     }
 
     fn has_terms(&self, key: &str, note: &str) -> bool {
-        // A key spells a module's `::` as `/:`.
-        let (area, note) = (key.replace("/:", "::"), fold(note));
+        let (area, note) = (key.replace(MODULE_SEPARATOR, "::"), fold(note));
         self.terms.iter().all(|term| area.contains(term.as_str()) || note.contains(term.as_str()))
     }
 }

@@ -4,22 +4,18 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::{
-    agents::Roster,
-    top::{Strength, Top},
-    tree::Sort,
-    wire::Card,
-};
+use super::{agents::Roster, top::Top, tree::Sort, wire::Card};
 use crate::{
     brief::{DEFAULT_TOKENS, Drift, Mark, tokens},
     hooks,
     model::{
         area::{Area, encloses},
+        decay::Strength,
         error::Result,
         query::Sense,
         trace::TraceType,
     },
-    store::{self, TraceStore, rows::Tx},
+    store::{self, TraceStore, moves, rows::Tx},
 };
 
 const FIRST_SHOWN: usize = 20;
@@ -54,7 +50,7 @@ pub(super) struct Selector {
 
 impl Selector {
     pub(super) fn new(store: &TraceStore, tx: &mut Tx<'_>, area: Area, shown: usize) -> Result<Self> {
-        let former = store.former_keys(tx, &area)?;
+        let former = moves::former_keys(tx, store.workspace(), &area)?;
         let most = shown.clamp(FIRST_SHOWN, MOST_SHOWN);
         Ok(Self { area, former, traces: Top::new(most), marks: Vec::new(), most, matched: 0, hidden: 0 })
     }

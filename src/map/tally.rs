@@ -10,7 +10,7 @@ use super::{
     filter::Filter,
     selection::Selector,
     tiles::Marks,
-    top::{Strength, Top},
+    top::Top,
     tree::{Id, OTHER_AREAS, OTHER_AREAS_PATH, Places, ROOT},
     view::{Asked, DANGERS, RECENT},
     wire::kind_of,
@@ -19,6 +19,7 @@ use crate::{
     brief::Mark,
     model::{
         area::{Area, encloses},
+        decay::Strength,
         error::Result,
         footprint::ACTIVE_FOR,
         record::parse_tags,

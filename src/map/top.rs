@@ -4,16 +4,6 @@ use std::collections::BTreeSet;
 
 use crate::{brief::Mark, model::error::Result, store::rows::Tx};
 
-/// A strength that can be sorted: floats that are not negative sort as their bits do.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Strength(u64);
-
-impl Strength {
-    pub(super) fn of(strength: f64) -> Self {
-        Self(strength.abs().to_bits())
-    }
-}
-
 pub(super) struct Top<Rank> {
     most: usize,
     kept: BTreeSet<(Rank, i64)>,

@@ -24,7 +24,7 @@ pub(super) struct Handler(pub(super) Server);
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
+            .with_server_info(Implementation::new(crate::PROGRAM, env!("CARGO_PKG_VERSION")))
             .with_instructions(schema::INSTRUCTIONS)
     }
 

@@ -6,7 +6,7 @@ use super::text::fold;
 const KEY_BYTES: usize = 2000;
 
 /// Stands for `::` in a key, so that modules nest like folders without being mistaken for them.
-const MODULE_SEPARATOR: &str = "/:";
+pub(crate) const MODULE_SEPARATOR: &str = "/:";
 
 /// An area, cleaned. `repo::Workspace::area` is the way in for anything that a user typed.
 #[derive(Debug, Clone, PartialEq, Eq)]

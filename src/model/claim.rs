@@ -127,7 +127,7 @@ impl HeldArea {
     pub(crate) fn loss(&self) -> String {
         let (area, taker) = (excerpt(self.area(), 200), excerpt(&self.taken_by, 40));
         format!(
-            "Your claim on {area} lapsed and was taken by {taker}. Check for their changes before you go on."
+            "Your claim on {area} ended and was taken by {taker}. Check for their changes before you go on."
         )
     }
 }

@@ -77,3 +77,17 @@ impl Class {
 fn in_hours(span: Millis) -> f64 {
     span as f64 / HOUR as f64
 }
+
+/// A strength that can be sorted: floats that are not negative sort as their bits do.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Strength(u64);
+
+impl Strength {
+    pub(crate) fn of(strength: f64) -> Self {
+        Self(strength.abs().to_bits())
+    }
+
+    pub(crate) fn value(self) -> f64 {
+        f64::from_bits(self.0)
+    }
+}

@@ -80,7 +80,7 @@ impl Fingerprint {
 }
 
 /// The circumstances in which a trace was left. Empty text stands for "not known".
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Origin {
     pub(crate) fingerprint: Option<Fingerprint>,
     pub(crate) branch: String,
@@ -97,7 +97,7 @@ pub(crate) struct Origin {
 /// assert_eq!((trace.area(), trace.intensity(), trace.decay_hours()), ("src/a.rs", 0.5, 24.0));
 /// # Ok::<(), stigmergy_mcp::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Trace {
     /// Its place in the order of deposits; 0 until it is stored.
     pub(crate) seq: i64,
@@ -118,7 +118,7 @@ pub struct Trace {
 }
 
 impl Trace {
-    /// A lower-case UUID.
+    /// Its name in this store. A deposit gets a lower-case UUID; an imported trace keeps the id it came with.
     pub fn id(&self) -> &str {
         &self.id
     }

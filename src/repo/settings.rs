@@ -4,7 +4,7 @@
 use std::{
     fs,
     io::{ErrorKind, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use serde::{Deserialize, Serialize};
@@ -45,15 +45,19 @@ impl Settings {
     }
 
     pub(crate) fn write(&self, git: &Git) -> Result<()> {
-        let path = Self::path(git);
-        let write = || {
-            fs::create_dir_all(git.own_dir())?;
-            // A temporary file is readable by its owner only.
-            let mut file = tempfile::NamedTempFile::new_in(git.own_dir())?;
-            writeln!(file, "{}", json::to_text(self))?;
-            file.persist(&path)?;
-            Ok(())
-        };
-        write().map_err(|cause| Error::file("write", &path, cause))
+        write_private(&Self::path(git), &(json::to_text(self) + "\n"))
     }
+}
+
+/// Replaces a file at once with one that only its owner may read: for settings that may hold secrets.
+pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
+    let write = || {
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().map_err(|cause| Error::file("write", path, cause))
 }

@@ -146,8 +146,13 @@ impl Disk {
             return self.resolve_absolute(path);
         }
         let exists_below = |start: &Path| start.join(Area::clean(path).path()).exists();
+        // `ticket:1` is a name of its own, wherever it is said, unless a file here is called `ticket`.
+        let is_name = || {
+            let head = path.split_once(':').filter(|_| !path.contains('/'));
+            head.is_some_and(|(head, _)| !self.directory.join(head).is_file())
+        };
         let from_directory = self.directory != self.root
-            && (self.anchor == Anchor::Directory
+            && ((self.anchor == Anchor::Directory && !is_name())
                 || (!exists_below(&self.root) && exists_below(&self.directory)));
         let start = if from_directory { &self.directory } else { &self.root };
         self.within_project(&format!("{}/{path}", slashed(start)))

@@ -49,19 +49,6 @@ pub(super) fn missing_folders(path: &Path) -> impl Iterator<Item = &Path> {
     path.ancestors().skip(1).take_while(|folder| !folder.exists())
 }
 
-/// Only its owner may read it: for copies of settings that may hold secrets.
-pub(super) fn write_private(path: &Path, text: &str) -> Result<()> {
-    let write = || {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let mut file = NamedTempFile::new_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().map_err(|cause| Error::file("write", path, cause))
-}
-
 /// New texts, written beside their places but not yet in them. Dropping it leaves nothing behind.
 pub(super) struct Staged(Vec<(PathBuf, Option<NamedTempFile>)>);
 

@@ -29,7 +29,7 @@ impl Journal {
     }
 
     pub(super) fn write(&self, project: &Project) -> Result<()> {
-        files::write_private(&project.journal_path(), &json::to_text(self))
+        crate::repo::settings::write_private(&project.journal_path(), &json::to_text(self))
     }
 
     pub(super) fn get(&self, project: &Project, file: &Path) -> Option<&Record> {

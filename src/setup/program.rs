@@ -8,8 +8,7 @@ use std::{
 };
 
 use super::{Finding, Project, files, shell_word};
-
-pub(super) const PROGRAM: &str = env!("CARGO_PKG_NAME");
+use crate::PROGRAM;
 
 pub(super) fn is_named_by(command: &str) -> bool {
     command

@@ -8,9 +8,11 @@ use std::{
 use super::{
     clients::{CLIENTS, Client, Reach, SettingsFile},
     files,
-    program::PROGRAM,
 };
-use crate::repo::{git::Git, location::Locator};
+use crate::{
+    PROGRAM,
+    repo::{git::Git, location::Locator},
+};
 
 pub(crate) struct Project {
     pub(super) locator: Locator,

@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use percent_encoding::percent_decode_str;
-
 use super::{Finding, Project, files, shell_word};
 use crate::{
     model::error::{Error, ErrorKind, Result},
@@ -110,17 +108,13 @@ fn savable(project: &Project, given: &Path) -> Result<String> {
             "agents cannot share :memory: so name a file or a URL, or leave --db out",
         ));
     }
-    if let Location::Postgres(url) = Location::parse(given) {
-        let parameters = url.split(['?', '&']).skip(1).filter_map(|pair| pair.split_once('='));
-        let mut files = parameters.filter(|(name, _)| ["sslrootcert", "sslcert", "sslkey"].contains(name));
-        let is_relative = |file: &str| {
-            file != "system" && Path::new(&*percent_decode_str(file).decode_utf8_lossy()).is_relative()
-        };
-        if let Some((name, _)) = files.find(|(_, file)| is_relative(file)) {
-            return Err(Error::invalid(format!(
-                "{name} must be a full path, because agents start in any folder"
-            )));
-        }
+    #[cfg(feature = "postgres")]
+    if let Location::Postgres(url) = Location::parse(given)
+        && let Some(name) = crate::store::relative_file_in(&url)
+    {
+        return Err(Error::invalid(format!(
+            "{name} must be a full path, because agents start in any folder"
+        )));
     }
     if project.git().is_none() {
         return Err(Error::refused(

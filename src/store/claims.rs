@@ -88,32 +88,28 @@ impl TraceStore {
         agent_id: &str,
     ) -> Result<Vec<String>> {
         let areas: Vec<String> = areas.into_iter().map(Into::into).collect();
-        Ok(self.release_claims(&areas, agent_id, Whose::Own)?.released)
+        // Losses are left for the next claim, whose outcome can tell of them.
+        let release = self.checked_release(&areas, agent_id, Whose::Own)?;
+        Ok(self.write(|tx| release.apply(tx))?.released)
     }
 
     pub(crate) fn release_claims(&self, areas: &[String], agent_id: &str, whose: Whose) -> Result<Released> {
-        limits::check_required_text("agent_id", agent_id, limits::AGENT_ID_BYTES)?;
-        let areas = self.claimable(areas)?;
-        let holder = self.caller.holder(agent_id);
-        self.write(|tx| {
-            let mut outcome =
-                Released { released: Vec::new(), lost: take_losses(tx, &holder)?, kept: Vec::new() };
-            for held in
-                tx.claims_in(&Scope::union(areas.iter().map(Scope::overlapping)), Millis::MIN, usize::MAX)?
-            {
-                let is_named = areas.iter().any(|area| area::encloses(area.key(), held.area.key()));
-                if is_named && holder.is(&held.holder) {
-                    tx.delete_claim(&held)?;
-                } else if is_named && whose == Whose::Anyones && held.stands(tx.now) {
-                    tx.save_claim(&held.revoked(agent_id, tx.now))?;
-                } else {
-                    outcome.kept.extend((held.stands(tx.now) && !holder.is(&held.holder)).then_some(held));
-                    continue;
-                }
-                outcome.released.push(held.area().to_owned());
-            }
-            Ok(outcome)
+        let release = self.checked_release(areas, agent_id, whose)?;
+        self.write(|tx| Ok(Released { lost: take_losses(tx, &release.holder)?, ..release.apply(tx)? }))
+    }
+
+    /// Ends the one claim that a person was shown: not those inside it, nor one that has since
+    /// taken its place. Its holder is told, as after any forced release.
+    pub(crate) fn revoke_claim(&self, seq: i64, by: &str) -> Result<()> {
+        self.write(|tx| match tx.standing_claims()?.into_iter().find(|held| held.seq == seq) {
+            Some(held) => tx.save_claim(&held.revoked(by, tx.now)),
+            None => Err(Error::invalid("that claim has already ended")),
         })
+    }
+
+    fn checked_release<'a>(&self, areas: &[String], agent_id: &'a str, whose: Whose) -> Result<Release<'a>> {
+        limits::check_required_text("agent_id", agent_id, limits::AGENT_ID_BYTES)?;
+        Ok(Release { areas: self.claimable(areas)?, holder: self.caller.holder(agent_id), agent_id, whose })
     }
 
     fn claimable(&self, texts: &[String]) -> Result<Vec<Area>> {
@@ -127,6 +123,35 @@ impl TraceStore {
             }
         }
         Ok(areas)
+    }
+}
+
+struct Release<'a> {
+    areas: Vec<Area>,
+    holder: Holder,
+    agent_id: &'a str,
+    whose: Whose,
+}
+
+impl Release<'_> {
+    fn apply(&self, tx: &mut Tx<'_>) -> Result<Released> {
+        let Self { areas, holder, agent_id, whose } = self;
+        let mut outcome = Released { released: Vec::new(), lost: Vec::new(), kept: Vec::new() };
+        for held in
+            tx.claims_in(&Scope::union(areas.iter().map(Scope::overlapping)), Millis::MIN, usize::MAX)?
+        {
+            let is_named = areas.iter().any(|area| area::encloses(area.key(), held.area.key()));
+            if is_named && holder.is(&held.holder) {
+                tx.delete_claim(&held)?;
+            } else if is_named && *whose == Whose::Anyones && held.stands(tx.now) {
+                tx.save_claim(&held.revoked(agent_id, tx.now))?;
+            } else {
+                outcome.kept.extend((held.stands(tx.now) && !holder.is(&held.holder)).then_some(held));
+                continue;
+            }
+            outcome.released.push(held.area().to_owned());
+        }
+        Ok(outcome)
     }
 }
 

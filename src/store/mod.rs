@@ -26,6 +26,8 @@ pub(crate) use claims::{Whose, take_losses};
 pub(crate) use database::Access;
 pub(crate) use gather::{Gatherer, drift};
 pub use options::OpenOptions;
+#[cfg(feature = "postgres")]
+pub(crate) use postgres::relative_file_in;
 pub(crate) use recollection::{Item, Recollection};
 pub(crate) use sqlite::{find_damage, tune_sqlite};
 pub(crate) use summary::Summary;

@@ -48,6 +48,12 @@ pub(super) fn former_paths(
     Ok(paths.split_off(1))
 }
 
+/// The keys that a file had before it was moved, each with the last `seq` that is about it.
+pub(crate) fn former_keys(tx: &mut Tx<'_>, workspace: &Workspace, area: &Area) -> Result<Vec<(String, i64)>> {
+    let paths = former_paths(tx, workspace, area, workspace.file_state(area))?;
+    Ok(paths.into_iter().map(|path| (path.area.key().to_owned(), path.up_to)).collect())
+}
+
 /// The one noted path that had this content, provided that it is gone.
 fn path_by_content(
     tx: &mut Tx<'_>,

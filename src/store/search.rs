@@ -12,6 +12,7 @@ use std::{
 
 use super::rows::{Candidate, Lane, Page, Tx};
 use crate::model::{
+    decay::Strength,
     error::Result,
     query::{Filter, Found},
     scope::Scope,
@@ -107,11 +108,10 @@ impl<'a> Search<'a> {
 }
 
 /// Sorts strongest first, and exact ties in the order deposited.
-type Standing = (Reverse<u64>, i64);
+type Standing = (Reverse<Strength>, i64);
 
 fn standing(strength: f64, seq: i64) -> Standing {
-    // Floats that are not negative sort as their bits do.
-    (Reverse(strength.abs().to_bits()), seq)
+    (Reverse(Strength::of(strength)), seq)
 }
 
 /// The best so far. It is a set, so a trace that both methods find counts once.
@@ -130,7 +130,7 @@ impl Best<'_> {
     /// Nothing weaker than this can be part of the answer.
     fn threshold(&self) -> f64 {
         self.weakest_if_full()
-            .map_or(self.search.filter.min_strength, |(Reverse(bits), _)| f64::from_bits(*bits))
+            .map_or(self.search.filter.min_strength, |(Reverse(weakest), _)| weakest.value())
     }
 
     /// Gives whether the candidate lies in the scope.

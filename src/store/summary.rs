@@ -1,9 +1,7 @@
 //! What a store holds, in a few numbers.
 
 use super::TraceStore;
-use crate::model::{
-    area::Area, claim::HeldArea, error::Result, limits, scope::Scope, time::Millis, trace::TraceType,
-};
+use crate::model::{claim::HeldArea, error::Result, time::Millis, trace::TraceType};
 
 pub(crate) struct Summary {
     pub(crate) now: Millis,
@@ -27,7 +25,7 @@ impl TraceStore {
                 by_type: counts.collect::<Result<_>>()?,
                 now: tx.now,
                 faded: tx.count_faded_traces()?,
-                claims: tx.claims_in(&Scope::below(&Area::whole_project()), tx.now, limits::RESULTS)?,
+                claims: tx.standing_claims()?,
             })
         })
     }

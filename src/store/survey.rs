@@ -1,13 +1,9 @@
-//! What someone who looks on needs: the marks as they arrive, and a say over one of them.
+//! The marks as they arrive, for someone who looks on.
 
-use super::{TraceStore, moves, rows::Tx};
+use super::TraceStore;
 use crate::{
     brief::Mark,
-    model::{
-        area::Area,
-        error::{Error, Result},
-        time::Millis,
-    },
+    model::{error::Result, time::Millis},
 };
 
 /// How many traces are held at once.
@@ -49,20 +45,5 @@ impl TraceStore {
             marks.sort_by_key(arrival);
             Ok(Arrivals { marks, up_to, now })
         })
-    }
-
-    /// Ends the one claim that a person was shown: not those inside it, nor one that has since
-    /// taken its place. Its holder is told, as after any forced release.
-    pub(crate) fn revoke_claim(&self, seq: i64, by: &str) -> Result<()> {
-        self.write(|tx| match tx.standing_claims()?.into_iter().find(|held| held.seq == seq) {
-            Some(held) => tx.save_claim(&held.revoked(by, tx.now)),
-            None => Err(Error::invalid("that claim has already ended")),
-        })
-    }
-
-    /// The keys that a file had before it was moved, each with the last `seq` that is about it.
-    pub(crate) fn former_keys(&self, tx: &mut Tx<'_>, area: &Area) -> Result<Vec<(String, i64)>> {
-        let paths = moves::former_paths(tx, self.workspace(), area, self.workspace().file_state(area))?;
-        Ok(paths.into_iter().map(|path| (path.area.key().to_owned(), path.up_to)).collect())
     }
 }

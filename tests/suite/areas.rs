@@ -53,6 +53,7 @@ fn a_command_line_path_starts_at_the_current_directory() {
         ("../..", "."),
         ("../../../up", "../up"),
         ("crate::a", "crate::a"),
+        ("ticket:1", "ticket:1"),
         (".", "."),
     ] {
         assert_eq!(inside.json(&["deposit", given, "x"])["area"], shown);

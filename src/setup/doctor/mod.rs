@@ -18,7 +18,8 @@ pub(crate) fn examine(project: &Project, options: &OpenOptions) -> Vec<Finding> 
 
     let clients = project.clients_set_up();
     if clients.is_empty() {
-        findings.push(Finding::fault("clients", "no client is set up here", "run `stigmergy-mcp init`"));
+        let fix = "run `stigmergy-mcp init`, with `--client NAME` if it finds none; Claude Code's plugin is not looked for";
+        findings.push(Finding::fault("clients", "no client is set up here", fix));
     }
     for client in &clients {
         let mut outdated = settings::outdated(project, client);

@@ -13,13 +13,13 @@ use serde_json::{Value, json};
 
 use super::settings::{self, Opened};
 use crate::{
+    PROGRAM,
     mcp::client::Client as McpClient,
     model::text::excerpt,
     setup::{
         FOLDER_VARIABLE, Finding, Project,
         clients::{Client, Content},
         entries::{hooks, server},
-        program::PROGRAM,
     },
 };
 

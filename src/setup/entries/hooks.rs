@@ -6,11 +6,12 @@ use serde_json::{Map, Value, json};
 
 use super::server::option;
 use crate::{
+    PROGRAM,
     hooks::Guard,
     setup::{
         clients::{Client, HookEntries},
         document::{Document, Parsed},
-        program::{self, PROGRAM},
+        program,
     },
 };
 

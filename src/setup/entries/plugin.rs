@@ -2,11 +2,9 @@
 
 use super::hooks::{Guards, guard_in};
 use crate::{
+    PROGRAM,
     hooks::OPENCODE_PLUGIN,
-    setup::{
-        document::{Parsed, line_end},
-        program::PROGRAM,
-    },
+    setup::document::{Parsed, line_end},
 };
 
 const ARGUMENTS: &str = r#""hook", "opencode""#;

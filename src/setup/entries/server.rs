@@ -2,11 +2,14 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::setup::{
-    FOLDER_VARIABLE,
-    clients::ServerEntry,
-    document::{Document, Parsed},
-    program::{self, PROGRAM},
+use crate::{
+    PROGRAM,
+    setup::{
+        FOLDER_VARIABLE,
+        clients::ServerEntry,
+        document::{Document, Parsed},
+        program,
+    },
 };
 
 const NAME: &str = "stigmergy";

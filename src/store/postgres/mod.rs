@@ -17,6 +17,7 @@ use std::sync::{
     atomic::{AtomicI64, Ordering},
 };
 
+pub(crate) use self::url::relative_file_in;
 use self::{failure::Fault, pool::Pool, transaction::Transaction, url::Url};
 use super::{
     database::{Access, Database, Project, Statements},

@@ -123,6 +123,13 @@ impl Url {
     }
 }
 
+/// The first parameter of a URL that names a file by a relative path.
+pub(crate) fn relative_file_in(text: &str) -> Option<&'static str> {
+    let url = Url::parse(text).ok()?;
+    let files = [("sslrootcert", url.root_certificates), ("sslcert", url.certificate), ("sslkey", url.key)];
+    files.into_iter().find_map(|(name, file)| file?.is_relative().then_some(name))
+}
+
 /// Without the password and the parameters.
 impl fmt::Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -135,7 +135,7 @@ fn an_active_holder_keeps_its_claims_and_a_killed_one_loses_them() {
     pass_minutes(&main, 31);
     assert_eq!(Agent::new(&other, "next").before_edit("README.md"), "");
     other.run(&["claim", "src/a.rs"]).ok();
-    assert_has(&agent.event("UserPromptSubmit"), "Your claim on src/ lapsed and was taken by tester");
+    assert_has(&agent.event("UserPromptSubmit"), "Your claim on src/ ended and was taken by tester");
     assert_eq!(
         (agent.event("UserPromptSubmit"), claimed(&main)),
         (String::new(), vec!["src/a.rs".to_owned()])

@@ -33,6 +33,7 @@ fn junk_gets_no_answer() {
         }
     }
     assert_eq!(main.pipe(&["hook", "claude", "--guard", "typo"], EDIT).ok(), "");
+    assert_eq!(main.pipe(&["--project", "p", "hook", "typo"], EDIT).ok(), "");
 }
 
 #[test]

@@ -55,6 +55,8 @@ fn claiming_again_renews_and_a_lapsed_holder_is_told_once() {
         clock.advance_hours(0.25);
         assert_lacks(&store.brief(&Sense::new("a/b"), 600).unwrap(), "CLAIMED");
         assert!(claim("second").granted());
+        // A release cannot tell of the loss, so it must not use the news up.
+        assert!(store.release(["."], "first").unwrap().is_empty());
         let told = claim("first");
         assert_eq!((told.granted(), told.lost()[0].area()), (false, "a"));
         assert!(claim("first").lost().is_empty());

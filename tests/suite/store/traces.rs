@@ -56,7 +56,8 @@ fn replacing_an_unknown_trace_deposits_nothing() {
         let old = store.deposit(note("a")).unwrap();
         assert_eq!(store.deposit(note("b").replaces("missing")).unwrap_err().kind(), ErrorKind::NotFound);
         let new = store.deposit(note("c").replaces(old.id())).unwrap();
-        assert_eq!(store.sense(&Sense::new(".")).unwrap(), [new]);
+        let left = store.sense(&Sense::new(".")).unwrap();
+        assert_eq!(Vec::from_iter(left.iter().map(|trace| trace.id())), [new.id()]);
     });
 }
 

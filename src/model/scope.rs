@@ -103,6 +103,10 @@ impl Scope {
         self.ranges.first().is_some_and(|(low, high)| low.is_empty() && !high.is_empty())
     }
 
+    pub(crate) fn has_top_level_folder(&self) -> bool {
+        self.ranges.iter().any(|(low, high)| low != high && !low.trim_end_matches('/').contains('/'))
+    }
+
     pub(crate) fn ranges(&self) -> &[(String, String)] {
         &self.ranges
     }

@@ -13,6 +13,9 @@ use crate::model::{error::Result, time::Millis};
 pub(crate) enum Access {
     /// Sees one snapshot.
     Read,
+    /// The same for a single query that does not need the time, which takes one exchange with a server.
+    #[cfg_attr(not(feature = "http"), allow(dead_code))]
+    Glance,
     /// Excludes the project's other writers until it ends.
     Write,
     /// The same, for work that may be large and slow.
@@ -22,6 +25,10 @@ pub(crate) enum Access {
 }
 
 impl Access {
+    pub(crate) fn is_read(self) -> bool {
+        matches!(self, Self::Read | Self::Glance)
+    }
+
     /// How long to wait for the lock, in a store that waits this long for most things.
     pub(crate) fn patience(self, usual: Duration) -> Duration {
         if self == Self::Optional { usual.min(Duration::from_millis(250)) } else { usual }
@@ -59,8 +66,23 @@ pub(crate) struct Project<'a> {
     pub(crate) number: i64,
 }
 
+pub(crate) type EachNumbered<'a> = &'a mut dyn FnMut(usize, &dyn Row);
+
 pub(crate) trait Statements {
     fn query(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn Row)) -> Result<()>;
+
+    /// Runs a query once for each list of parameters. `each` also hears which list a row answers.
+    fn query_each(&mut self, sql: &str, lists: &[&[Param<'_>]], each: EachNumbered<'_>) -> Result<()> {
+        lists
+            .iter()
+            .enumerate()
+            .try_for_each(|(at, params)| self.query(sql, params, &mut |row| each(at, row)))
+    }
+
+    /// Whether queries are so much cheaper together that some are worth asking before they are sure to be needed.
+    fn is_remote(&self) -> bool {
+        false
+    }
 
     /// Gives the number of rows changed.
     fn execute(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64>;

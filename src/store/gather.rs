@@ -103,14 +103,15 @@ impl<'a> Gatherer<'a> {
         folders.dedup();
         sources.extend(folders.iter().map(|folder| Source::on(folder, Bearing::Enclosing)));
         let mut piles = Vec::new();
-        for source in &sources {
-            let kinds = tx.types_on(&source.key)?.into_iter().filter(|kind| self.filter.allows_type(*kind));
-            piles.extend(kinds.map(|kind| (source, kind)));
+        for (source, kinds) in sources.iter().zip(tx.types_on(sources.iter().map(|source| &*source.key))?) {
+            piles.extend(
+                kinds.into_iter().filter(|kind| self.filter.allows_type(*kind)).map(|kind| (source, kind)),
+            );
         }
         // More than a fair share, since some piles are small and some notes are in several.
         let share = (SHARES * self.rows() / piles.len().max(1)).clamp(FEWEST_ROWS, self.rows());
-        for (source, kind) in piles {
-            let traces = self.best_of_pile(tx, &source.key, kind, share)?;
+        let keys = Vec::from_iter(piles.iter().map(|(source, kind)| (&*source.key, *kind)));
+        for ((source, _), traces) in piles.iter().zip(self.best_of_piles(tx, &keys, share)?) {
             let moved_to = source.moved_to;
             let entry = |trace| Entry {
                 mark: Mark::Trace(trace),
@@ -125,12 +126,13 @@ impl<'a> Gatherer<'a> {
 
     /// The claims and dangers on the folders that enclose an area.
     pub(super) fn warnings_above(&mut self, tx: &mut Tx<'_>, area: &Area) -> Result<()> {
-        for folder in area.enclosing_keys().filter(|_| self.filter.allows_type(TraceType::Danger)) {
-            let dangers = self.best_of_pile(tx, folder, TraceType::Danger, FEWEST_ROWS)?;
-            self.add(dangers.into_iter().map(|trace| Entry::new(Mark::Trace(trace), Bearing::Enclosing)));
-            self.claims(tx, &Scope::exactly(folder), Bearing::Enclosing)?;
+        if !self.filter.allows_type(TraceType::Danger) {
+            return Ok(());
         }
-        Ok(())
+        let piles = Vec::from_iter(area.enclosing_keys().map(|folder| (folder, TraceType::Danger)));
+        let dangers = self.best_of_piles(tx, &piles, FEWEST_ROWS)?.into_iter().flatten();
+        self.add(dangers.map(|trace| Entry::new(Mark::Trace(trace), Bearing::Enclosing)));
+        self.claims(tx, &Scope::union(area.enclosing_keys().map(Scope::exactly)), Bearing::Enclosing)
     }
 
     /// The claims in a scope, and its strongest traces with the dangers among them for certain.
@@ -174,12 +176,22 @@ impl<'a> Gatherer<'a> {
         brief::compose(&self.gathered, reader)
     }
 
-    /// About `most` different sentences of one type on one key: the newest, and the strongest.
+    /// For each key and type, about `most` different sentences: the newest, and the strongest.
+    fn best_of_piles(
+        &mut self,
+        tx: &mut Tx<'_>,
+        piles: &[(&str, TraceType)],
+        most: usize,
+    ) -> Result<Vec<Vec<Trace>>> {
+        let newest = tx.newest_traces_on(piles, most + 1)?;
+        piles.iter().zip(newest).map(|(pile, newest)| self.best_of_pile(tx, *pile, newest, most)).collect()
+    }
+
     fn best_of_pile(
         &mut self,
         tx: &mut Tx<'_>,
-        key: &str,
-        kind: TraceType,
+        (key, kind): (&str, TraceType),
+        mut traces: Vec<Trace>,
         most: usize,
     ) -> Result<Vec<Trace>> {
         let filter = Filter { trace_type: Some(kind), ..self.filter.clone() };
@@ -188,8 +200,7 @@ impl<'a> Gatherer<'a> {
                 && filter.allows_text(&trace.agent_id, &trace.action, || trace.tags.clone())
         };
         let mut rows = most;
-        let mut traces = loop {
-            let mut traces = tx.newest_traces_on(key, kind, rows + 1)?;
+        loop {
             let is_whole = traces.len() <= rows;
             traces.retain(wanted);
             if is_whole {
@@ -198,10 +209,11 @@ impl<'a> Gatherer<'a> {
             // Repeats take one line between them, so they must not use up the rows.
             let sentences = traces.iter().map(|trace| &trace.action).collect::<HashSet<_>>().len();
             if traces.is_empty() || 2 * sentences > most || rows >= PILE_ROWS {
-                break traces;
+                break;
             }
             rows = PILE_ROWS;
-        };
+            traces = tx.newest_traces_on(&[(key, kind)], rows + 1)?.pop().unwrap_or_default();
+        }
         let (limit, most_rows) = match kind {
             TraceType::Info if traces.len() > most => (STRONGEST_INFO, PILE_ROWS),
             _ => (most, SEARCH_ROWS),

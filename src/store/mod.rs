@@ -134,7 +134,7 @@ impl TraceStore {
     }
 
     fn transact<T>(&self, access: Access, work: impl FnOnce(&mut Tx<'_>) -> Result<T>) -> Result<T> {
-        if self.caller.read_only && access != Access::Read {
+        if self.caller.read_only && !access.is_read() {
             return Err(Error::refused("This token is read-only. Ask for one that may write."));
         }
         let (mut work, mut result) = (Some(work), None);

@@ -119,5 +119,6 @@ pub(super) fn record(tx: &mut Tx<'_>, moves: Vec<(Area, Area)>) -> Result<()> {
 }
 
 fn leads_to_notes(tx: &mut Tx<'_>, path: &Area) -> Result<bool> {
-    Ok(!tx.types_on(path.key())?.is_empty() || !tx.moves_into(path.key(), path.key(), 1)?.is_empty())
+    Ok(!tx.types_on([path.key()])?.concat().is_empty()
+        || !tx.moves_into(path.key(), path.key(), 1)?.is_empty())
 }

@@ -20,6 +20,8 @@ use crate::model::{
 };
 
 const FIRST_ALLOWANCE: usize = 1024;
+/// A folder at the top of a project usually holds a good part of its traces, so the walk comes early.
+const FIRST_KEYS_IF_WIDE: usize = 128;
 const GROWTH: usize = 4;
 
 /// Reaching a row through an index costs about as much as this many rows of a plain scan.
@@ -65,7 +67,10 @@ impl<'a> Search<'a> {
         let mut allowance = FIRST_ALLOWANCE.min(self.most_rows);
         loop {
             let is_wide = self.scope.is_everything() || walk.as_ref().is_some_and(Walk::is_mostly_in_scope);
-            if !is_wide && self.read_keys(tx, &mut unread, allowance, best)? {
+            let is_likely_wide =
+                walk.is_none() && allowance < self.most_rows && self.scope.has_top_level_folder();
+            let keys = if is_likely_wide { allowance.min(FIRST_KEYS_IF_WIDE) } else { allowance };
+            if !is_wide && self.read_keys(tx, &mut unread, keys, best)? {
                 return Ok(true);
             }
             let walk = match &mut walk {
@@ -182,23 +187,43 @@ impl Walk {
     /// Gives whether every lane has been followed as far as it could matter.
     fn advance(&mut self, tx: &mut Tx<'_>, mut allowance: usize, best: &mut Best<'_>) -> Result<bool> {
         let may_give_up = allowance >= best.search.most_rows;
-        while allowance > 0 && !(may_give_up && self.rows_in_scope == 0 && self.rows_read >= FRUITLESS_ROWS) {
-            let Some((lane, top_rank, skip)) = self.lanes.pop_front() else { break };
-            let lowest_rank = lane.class().lowest_rank(best.threshold(), tx.now);
-            if top_rank < lowest_rank {
-                continue;
+        while !self.lanes.is_empty() {
+            let is_fruitless = may_give_up && self.rows_in_scope == 0;
+            let left = if is_fruitless { FRUITLESS_ROWS.saturating_sub(self.rows_read) } else { allowance };
+            if left.min(allowance) == 0 {
+                return Ok(false);
             }
-            let page = Page { skip, take: (skip * GROWTH).max(2 * best.wanted).min(allowance) };
-            let filter = best.search.filter;
-            let read = tx.candidates_by_rank(filter, lane, lowest_rank, page, &mut |candidate| {
+            // The first page raises the threshold, which makes all the others shorter.
+            let together = if tx.is_remote() && self.rows_read > 0 { left } else { 1 };
+            let (pages, top_ranks) = self.next_pages(best, together, allowance);
+            let counts = tx.candidates_by_rank(best.search.filter, &pages, &mut |candidate| {
                 self.rows_in_scope += usize::from(best.offer(&candidate));
             })?;
-            self.rows_read += read;
-            allowance -= read;
-            if read == page.take {
-                self.lanes.push_back((lane, top_rank, skip + read));
+            for ((page, top_rank), read) in pages.iter().zip(top_ranks).zip(counts) {
+                self.rows_read += read;
+                allowance -= read;
+                if read == page.take {
+                    self.lanes.push_back((page.lane, top_rank, page.skip + read));
+                }
             }
         }
-        Ok(self.lanes.is_empty())
+        Ok(true)
+    }
+
+    /// Takes a page from each lane in turn until they come to `enough` rows, and never to more than `most`.
+    fn next_pages(&mut self, best: &Best<'_>, enough: usize, most: usize) -> (Vec<Page>, Vec<f64>) {
+        let (mut pages, mut top_ranks, mut rows) = (Vec::new(), Vec::new(), 0);
+        while rows < enough.min(most)
+            && let Some((lane, top_rank, skip)) = self.lanes.pop_front()
+        {
+            let lowest_rank = lane.class().lowest_rank(best.threshold(), best.now);
+            if top_rank >= lowest_rank {
+                let take = (skip * GROWTH).max(2 * best.wanted).min(most - rows);
+                pages.push(Page { lane, lowest_rank, skip, take });
+                top_ranks.push(top_rank);
+                rows += take;
+            }
+        }
+        (pages, top_ranks)
     }
 }

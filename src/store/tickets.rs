@@ -102,7 +102,7 @@ impl TraceStore {
     pub(crate) fn adopt(&self, ticket: &Ticket, session: Option<&Holder>, call: Access) -> Option<Self> {
         let announced = self.read(|tx| ticket.find(tx, self.workspace(), session)).ok()??;
         // Two claims that shared a ticket would share a holder. Two reads would only repeat a note.
-        let taken = self.transact(if call == Access::Read { Access::Optional } else { call }, |tx| {
+        let taken = self.transact(if call.is_read() { Access::Optional } else { call }, |tx| {
             let caller = ticket.find(tx, self.workspace(), session)?;
             if let Some(holder) = caller.as_ref().and_then(|caller| caller.conversation.as_ref()) {
                 ticket.withdraw(tx, holder)?;

@@ -6,7 +6,7 @@
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use super::{Caller, TraceStore, rows::Token};
+use super::{Access, Caller, TraceStore, rows::Token};
 use crate::{
     model::{
         error::{Error, ErrorKind, Result},
@@ -67,7 +67,7 @@ impl TraceStore {
     }
 
     pub(crate) fn ever_had_token(&self, reach: Reach) -> Result<bool> {
-        self.read(|tx| tx.has_token(reach == Reach::EveryProject, true))
+        self.transact(Access::Glance, |tx| tx.has_token(reach == Reach::EveryProject, true))
     }
 
     /// The store as a token's bearer may use it. It asks the database each time, so that a
@@ -79,7 +79,7 @@ impl TraceStore {
         if reach == Reach::EveryProject {
             store.database = self.database.project_numbered(number).unwrap_or(store.database);
         }
-        let token = match store.read(|tx| tx.live_token(&hash(secret))) {
+        let token = match store.transact(Access::Glance, |tx| tx.live_token(&hash(secret))) {
             Err(unknown_project) if unknown_project.kind() == ErrorKind::Invalid => None,
             found => found?,
         };

@@ -39,7 +39,7 @@ impl TraceStore {
                 let replaced = find(tx, "replaces", id)?;
                 tx.delete_trace(&replaced)?;
             }
-            tx.delete_faded_traces(PRUNED_AT_ONCE)?;
+            tx.also_delete_faded_traces(PRUNED_AT_ONCE)?;
             moves::record_if_moved(tx, workspace, &trace.area, trace.origin.fingerprint)?;
             tx.insert_trace(&trace)
         })?;

@@ -10,7 +10,7 @@ use std::{
     ops::Range,
 };
 
-use bytes::{BufMut, BytesMut};
+use bytes::{Buf, BufMut, BytesMut};
 use fallible_iterator::FallibleIterator;
 use postgres_protocol::{
     IsNull, Oid,
@@ -19,7 +19,7 @@ use postgres_protocol::{
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{failure::Fault, socket::Stream};
-use crate::store::database::{Param, Row};
+use crate::store::database::{EachNumbered, Param, Row};
 
 const BINARY: i16 = 1;
 const READ_BYTES: usize = 32 * 1024;
@@ -69,7 +69,7 @@ impl Connection {
             }
             Ok(IsNull::No)
         };
-        frontend::bind("", &name, [BINARY], params(), write, [], &mut self.outgoing)
+        frontend::bind("", &name, [BINARY], params(), write, [BINARY], &mut self.outgoing)
             .map_err(|_| io::Error::other("a value is too large to send"))?;
         self.unanswered += 1;
         Ok(frontend::execute("", 0, &mut self.outgoing)?)
@@ -78,17 +78,22 @@ impl Connection {
     /// Runs what is queued. The rows, and the count of rows changed, are those of the last statement.
     /// After a failure the connection must be dropped.
     pub(super) fn exchange(&mut self, each: &mut dyn FnMut(&dyn Row)) -> Result<u64, Fault> {
+        self.exchange_for_last(1, &mut |_, row| each(row))
+    }
+
+    /// The same with the rows of the last few statements, which are numbered from 0.
+    pub(super) fn exchange_for_last(&mut self, few: usize, each: EachNumbered<'_>) -> Result<u64, Fault> {
         frontend::sync(&mut self.outgoing);
         let (mut changed, mut cells) = (0, Vec::new());
         loop {
             match self.ask()? {
-                Message::DataRow(row) if self.unanswered == 1 => {
+                Message::DataRow(row) if (1..=few).contains(&self.unanswered) => {
                     cells.clear();
                     row.ranges().for_each(|cell| {
                         cells.push(cell.unwrap_or_default());
                         Ok(())
                     })?;
-                    each(&TextRow { bytes: row.buffer(), cells: &cells });
+                    each(few - self.unanswered, &BinaryRow { bytes: row.buffer(), cells: &cells });
                 }
                 Message::CommandComplete(done) => {
                     self.unanswered = self.unanswered.saturating_sub(1);
@@ -172,24 +177,30 @@ fn translate(sql: &str) -> String {
     translated
 }
 
-/// Results come as text, which reads the same whichever type of number an expression has.
-struct TextRow<'a> {
+/// A column must be read as the kind of value that it is: an integer or boolean, a double, or text.
+struct BinaryRow<'a> {
     bytes: &'a [u8],
     cells: &'a [Range<usize>],
 }
 
-impl Row for TextRow<'_> {
+impl BinaryRow<'_> {
+    fn cell(&self, column: usize) -> &[u8] {
+        self.cells.get(column).and_then(|cell| self.bytes.get(cell.clone())).unwrap_or_default()
+    }
+}
+
+impl Row for BinaryRow<'_> {
     fn int(&self, column: usize) -> i64 {
-        let text = self.text(column);
-        text.parse().unwrap_or_else(|_| i64::from(text == "t"))
+        let mut bytes = self.cell(column);
+        if (1..=8).contains(&bytes.len()) { bytes.get_int(bytes.len()) } else { 0 }
     }
 
     fn real(&self, column: usize) -> f64 {
-        self.text(column).parse().unwrap_or_default()
+        self.cell(column).try_get_f64().unwrap_or_default()
     }
 
     fn text(&self, column: usize) -> Cow<'_, str> {
-        let bytes = self.cells.get(column).and_then(|cell| self.bytes.get(cell.clone())).unwrap_or_default();
+        let bytes = self.cell(column);
         str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
     }
 }

@@ -20,7 +20,7 @@ use std::sync::{
 pub(crate) use self::url::relative_file_in;
 use self::{failure::Fault, pool::Pool, transaction::Transaction, url::Url};
 use super::{
-    database::{Access, Database, Project, Statements},
+    database::{Access, Database, Param, Project, Row, Statements},
     options::OpenOptions,
 };
 use crate::model::error::{Error, Result};
@@ -62,14 +62,14 @@ impl Postgres {
         self.number.load(Ordering::Relaxed)
     }
 
-    fn begin(&self, access: Access) -> Result<Transaction<'_>> {
-        let begin = || Transaction::begin(&self.pool, access, self.number(), &self.name);
-        match begin() {
+    /// Takes the first step of some work, and again if the project has to be looked for first.
+    fn start<T>(&self, mut step: impl FnMut(i64) -> Result<T, Fault>) -> Result<T> {
+        match step(self.number()) {
             Err(Fault::Missing) if self.name.is_empty() => {
                 return Err(Error::invalid("there is no such project"));
             }
             Err(fault) if fault.means_missing() && !self.name.is_empty() => {
-                self.find_project().and_then(|()| begin())
+                self.find_project().and_then(|()| step(self.number()))
             }
             other => other,
         }
@@ -83,9 +83,12 @@ impl Database for Postgres {
         access: Access,
         work: &mut dyn FnMut(&mut dyn Statements) -> Result<()>,
     ) -> Result<()> {
-        let writing_to = (access != Access::Read).then(|| self.number());
-        let _turn = self.pool.turn(writing_to).map_err(|fault| fault.explain(&self.pool))?;
-        let mut transaction = self.begin(access)?;
+        let _turn = self.pool.turn(access, self.number()).map_err(|fault| fault.explain(&self.pool))?;
+        if access == Access::Glance {
+            return work(&mut Glance(self));
+        }
+        let mut transaction =
+            self.start(|number| Transaction::begin(&self.pool, access, number, &self.name))?;
         match work(&mut transaction) {
             Ok(()) => transaction.commit(),
             Err(error) => {
@@ -110,5 +113,18 @@ impl Database for Postgres {
             number: number.into(),
             create: false,
         }))
+    }
+}
+
+struct Glance<'a>(&'a Postgres);
+
+impl Statements for Glance<'_> {
+    fn query(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn Row)) -> Result<()> {
+        let Postgres { pool, name, .. } = self.0;
+        self.0.start(|number| transaction::glance(pool, (number, name), (sql, params), each))
+    }
+
+    fn execute(&mut self, _: &str, _: &[Param<'_>]) -> Result<u64> {
+        Err(Error::unavailable("a read tried to write, which is a bug in stigmergy-mcp: please report it"))
     }
 }

@@ -17,7 +17,10 @@ use super::{
     turns::{Turn, Turns, lock},
     url::Url,
 };
-use crate::{model::error::Result, store::database::params};
+use crate::{
+    model::error::Result,
+    store::database::{Access, params},
+};
 
 const CONNECTIONS: usize = 24;
 /// Of those, the most that one project's writers may hold while they wait for its lock.
@@ -28,7 +31,7 @@ const LONGEST_REST: Duration = Duration::from_secs(120);
 /// The statements all follow an index, whatever their values, so each is planned once. The server gives
 /// up just before we would, and frees a lock whose holder has vanished before others give up on it.
 const SETTINGS: &str = "SELECT set_config(name, value, ?1 = 1) FROM (VALUES \
-    ('search_path', 'stigmergy'), ('extra_float_digits', '1'), ('jit', 'off'), \
+    ('search_path', 'stigmergy'), ('jit', 'off'), \
     ('plan_cache_mode', 'force_generic_plan'), ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'), \
     ('enable_hashjoin', 'off'), ('enable_mergejoin', 'off'), ('max_parallel_workers_per_gather', '0'), \
     ('statement_timeout', ?2::text), ('idle_in_transaction_session_timeout', '5s')) AS settings (name, value)";
@@ -45,14 +48,14 @@ pub(super) struct Pool {
 
 impl Pool {
     pub(super) fn new(url: Url, patience: Duration) -> Result<Self> {
-        let (tls, users) = (tls::configure(&url)?, Turns::new(CONNECTIONS));
+        let (tls, users) = (tls::configure(&url)?, Turns::new(url.most_connections.unwrap_or(CONNECTIONS)));
         Ok(Self { url, patience, tls, users, idle: Mutex::default(), writers: Mutex::default() })
     }
 
     /// Waits for the right to use a connection, to read or to write to a project.
-    pub(super) fn turn(&self, writing_to: Option<i64>) -> Result<(Option<Turn>, Turn), Fault> {
-        let deadline = Instant::now() + self.patience;
-        let writers = writing_to.map(|project| {
+    pub(super) fn turn(&self, access: Access, project: i64) -> Result<(Option<Turn>, Turn), Fault> {
+        let deadline = Instant::now() + access.patience(self.patience);
+        let writers = (!access.is_read()).then(|| {
             lock(&self.writers).entry(project).or_insert_with(|| Turns::new(WRITERS_PER_PROJECT)).clone()
         });
         Ok((writers.map(|writers| writers.take(deadline)).transpose()?, self.users.take(deadline)?))
@@ -62,13 +65,13 @@ impl Pool {
     /// out to have been closed, and then a new one is tried.
     pub(super) fn start<T>(
         &self,
-        step: impl Fn(&mut Connection) -> Result<T, Fault>,
+        mut step: impl FnMut(&mut Connection) -> Result<T, Fault>,
     ) -> Result<(Connection, T), Fault> {
-        let attempt = |mut connection: Connection| {
+        let mut attempt = |mut connection: Connection| {
             let outcome = step(&mut connection).inspect_err(|fault| self.learn_from(fault))?;
             Ok((connection, outcome))
         };
-        match self.resting().map(attempt) {
+        match self.resting().map(&mut attempt) {
             Some(Err(fault)) if Fault::is_hang_up(&fault) => attempt(self.connect()?),
             Some(outcome) => outcome,
             None => attempt(self.connect()?),

@@ -11,7 +11,7 @@ use crate::{
         error::{Error, Result},
         time::Millis,
     },
-    store::database::{Access, Param, Row, Statements, params},
+    store::database::{Access, EachNumbered, Param, Row, Statements, params},
 };
 
 const STATE: &str = "SELECT (SELECT version FROM format), value, \
@@ -28,6 +28,8 @@ const FLUSH: &str = "SELECT setval('stigmergy.flushes', 1), \
 const BULK_PAUSES: &str = "SET LOCAL idle_in_transaction_session_timeout = '1min'";
 /// Unread answers to more than this could fill the socket, and then both ends would wait.
 const MOST_QUEUED: usize = 512;
+/// Their answers may be large, so the questions, of up to two keys each, must fit the socket by themselves.
+const MOST_QUERIES: usize = 24;
 /// After this many rows, reads are slow until the table has been vacuumed and analysed.
 const WORTH_A_VACUUM: usize = 1000;
 
@@ -47,34 +49,40 @@ impl<'a> Transaction<'a> {
     /// Checks that the project still has this name, unless the name is empty.
     pub(super) fn begin(pool: &'a Pool, access: Access, project: i64, name: &str) -> Result<Self, Fault> {
         let (mut connection, state) = pool.start(|connection| {
-            let is_read = access == Access::Read;
+            let is_read = access.is_read();
             let begin = if is_read { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" } else { BEGIN_WRITE };
             connection.queue(begin, project, &[])?;
             pool.configure(connection)?;
             if access == Access::Bulk {
                 connection.queue(BULK_PAUSES, project, &[])?;
             }
+            if access == Access::Optional {
+                let wait = access.patience(pool.patience).as_millis() as i64;
+                connection.queue(
+                    "SELECT set_config('lock_timeout', ?1::text, true)",
+                    project,
+                    params![wait],
+                )?;
+            }
             if !is_read {
                 connection.queue(LOCK, project, &[])?;
             }
             connection.numbers(STATE, project, params![name])
         })?;
-        match state {
-            Some([VERSION, counter, now]) => {
+        match usable(state) {
+            Ok([counter, now]) => {
                 Ok(Self { pool, connection: Some(connection), access, project, counter, now, submitted: 0 })
             }
-            _ => {
+            Err(fault) => {
                 connection.script("ROLLBACK")?;
                 pool.give_back(connection);
-                Err(state
-                    .filter(|[found, ..]| *found > VERSION)
-                    .map_or(Fault::Missing, |[found, ..]| Fault::TooNew(found)))
+                Err(fault)
             }
         }
     }
 
     pub(super) fn commit(mut self) -> Result<()> {
-        if self.access == Access::Read {
+        if self.access.is_read() {
             return self.end("COMMIT");
         }
         let (pool, mut connection) = (self.pool, self.connection.take().ok_or_else(failed_earlier)?);
@@ -135,6 +143,20 @@ impl Statements for Transaction<'_> {
         self.run(sql, params, each).map(drop)
     }
 
+    fn query_each(&mut self, sql: &str, lists: &[&[Param<'_>]], each: EachNumbered<'_>) -> Result<()> {
+        lists.chunks(MOST_QUERIES).enumerate().try_for_each(|(number, lists)| {
+            self.attempt(|connection, project| {
+                lists.iter().try_for_each(|params| connection.queue(sql, project, params))?;
+                let each = &mut |at, row: &dyn Row| each(number * MOST_QUERIES + at, row);
+                connection.exchange_for_last(lists.len(), each).map(drop)
+            })
+        })
+    }
+
+    fn is_remote(&self) -> bool {
+        true
+    }
+
     fn execute(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64> {
         self.run(sql, params, &mut |_| {})
     }
@@ -156,6 +178,38 @@ impl Statements for Transaction<'_> {
 
     fn counter(&self) -> Option<i64> {
         Some(self.counter)
+    }
+}
+
+/// Runs one query, and the checks that `begin` makes, in one exchange and with no transaction left open.
+pub(super) fn glance(
+    pool: &Pool,
+    (project, name): (i64, &str),
+    (sql, params): (&str, &[Param<'_>]),
+    each: &mut dyn FnMut(&dyn Row),
+) -> Result<(), Fault> {
+    let (connection, state) = pool.start(|connection| {
+        let mut state = None;
+        pool.configure(connection)?;
+        connection.queue(STATE, project, params![name])?;
+        connection.queue(sql, project, params)?;
+        connection.exchange_for_last(2, &mut |at, row| match at {
+            0 => state = Some(std::array::from_fn(|column| row.int(column))),
+            _ if usable(state).is_ok() => each(row),
+            _ => {}
+        })?;
+        Ok(state)
+    })?;
+    pool.give_back(connection);
+    usable(state).map(drop)
+}
+
+/// The counter and the time, from what `STATE` gave.
+fn usable(state: Option<[i64; 3]>) -> Result<[i64; 2], Fault> {
+    match state {
+        Some([VERSION, counter, now]) => Ok([counter, now]),
+        Some([found, ..]) if found > VERSION => Err(Fault::TooNew(found)),
+        _ => Err(Fault::Missing),
     }
 }
 

@@ -34,6 +34,7 @@ pub(super) struct Url {
     pub(super) certificate: Option<PathBuf>,
     pub(super) key: Option<PathBuf>,
     pub(super) needs_channel_binding: bool,
+    pub(super) most_connections: Option<usize>,
 }
 
 impl Url {
@@ -72,6 +73,10 @@ impl Url {
             "dbname" => self.database = value,
             "application_name" => self.application_name = Some(value),
             "options" => self.options = Some(value),
+            "connection_limit" => {
+                let limit = value.parse().ok().filter(|limit| *limit > 0);
+                self.most_connections = Some(limit.ok_or_else(|| bad("connection_limit must be 1 or more"))?);
+            }
             "sslmode" => self.ssl_mode = ssl_mode(&value)?,
             "ssl" if value == "true" && self.ssl_mode < SslMode::Require => self.ssl_mode = SslMode::Require,
             "ssl" if value == "true" => {}

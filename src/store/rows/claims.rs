@@ -3,7 +3,7 @@
 use super::Tx;
 use crate::{
     model::{area::Area, claim::HeldArea, error::Result, holder::Holder, scope::Scope, time::Millis},
-    store::database::{Param, Row, params},
+    store::database::{Row, params},
 };
 
 const COLUMNS: &str =
@@ -24,15 +24,11 @@ fn read_claim(row: &dyn Row) -> HeldArea {
     }
 }
 
-impl Tx<'_> {
-    fn claims(&mut self, condition: &str, params: &[Param<'_>]) -> Result<Vec<HeldArea>> {
-        self.all(
-            &format!("SELECT {COLUMNS} FROM claims WHERE /*project = ?0 AND*/ {condition}"),
-            params,
-            read_claim,
-        )
-    }
+fn select(condition: &str) -> String {
+    format!("SELECT {COLUMNS} FROM claims WHERE /*project = ?0 AND*/ {condition}")
+}
 
+impl Tx<'_> {
     /// Those that had not expired at `alive_at` and were not taken: at most `most` from each range.
     pub(crate) fn claims_in(
         &mut self,
@@ -40,18 +36,21 @@ impl Tx<'_> {
         alive_at: Millis,
         most: usize,
     ) -> Result<Vec<HeldArea>> {
-        let mut claims = Vec::new();
-        for (low, high) in scope.ranges() {
-            let condition =
-                "key >= ?1 AND key <= ?2 AND expires_at + 0 > ?3 AND taken_by = '' ORDER BY key LIMIT ?4 + 0";
-            claims.extend(self.claims(condition, params![low, high, alive_at, most])?);
-        }
-        Ok(claims)
+        let sql = select(
+            "key >= ?1 AND key <= ?2 AND expires_at + 0 > ?3 AND taken_by = '' ORDER BY key LIMIT ?4 + 0",
+        );
+        let ranges =
+            Vec::from_iter(scope.ranges().iter().map(|(low, high)| *params![low, high, alive_at, most]));
+        Ok(self.all_for_each(&sql, &ranges, read_claim)?.into_iter().flatten().collect())
     }
 
     /// Those that a holder lost and has not been told about.
     pub(crate) fn claims_taken_from(&mut self, holder: &Holder) -> Result<Vec<HeldArea>> {
-        self.claims("holder IN (?1, ?2) AND taken_by > ''", params![&holder.id, &holder.alias])
+        self.all(
+            &select("holder IN (?1, ?2) AND taken_by > ''"),
+            params![&holder.id, &holder.alias],
+            read_claim,
+        )
     }
 
     pub(crate) fn save_claim(&mut self, claim: &HeldArea) -> Result<()> {

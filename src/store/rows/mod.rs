@@ -26,6 +26,8 @@ pub(crate) struct Tx<'a> {
     pub(crate) now: Millis,
     /// The counter's new value, written back at the end.
     counter: Option<i64>,
+    /// What `lanes` found, until something changes.
+    lanes: Option<Vec<(Lane, f64)>>,
 }
 
 impl<'a> Tx<'a> {
@@ -34,7 +36,7 @@ impl<'a> Tx<'a> {
         now: Millis,
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let mut tx = Self { sql, now, counter: None };
+        let mut tx = Self { sql, now, counter: None, lanes: None };
         let result = work(&mut tx)?;
         if let Some(value) = tx.counter {
             tx.sql.submit("UPDATE counter SET value = ?1 /*WHERE project = ?0*/", params![value])?;
@@ -48,6 +50,10 @@ impl<'a> Tx<'a> {
             Some(value) => Ok(value),
             None => self.number("SELECT value FROM counter /*WHERE project = ?0*/", &[]),
         }
+    }
+
+    pub(crate) fn is_remote(&self) -> bool {
+        self.sql.is_remote()
     }
 
     /// Raises the revision. A new mark takes the result as its place in the order of marks.
@@ -68,6 +74,19 @@ impl<'a> Tx<'a> {
         Ok(found)
     }
 
+    /// The rows for each list of parameters.
+    fn all_for_each<'p, T>(
+        &mut self,
+        sql: &str,
+        lists: &[impl AsRef<[Param<'p>]>],
+        mut read: impl FnMut(&dyn Row) -> T,
+    ) -> Result<Vec<Vec<T>>> {
+        let (lists, mut found): (Vec<_>, Vec<_>) =
+            lists.iter().map(|list| (list.as_ref(), Vec::new())).unzip();
+        self.sql.query_each(sql, &lists, &mut |at, row| found[at].push(read(row)))?;
+        Ok(found)
+    }
+
     fn one<T>(
         &mut self,
         sql: &str,
@@ -83,6 +102,7 @@ impl<'a> Tx<'a> {
 
     /// Runs a statement whose effect others could notice.
     fn change(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64> {
+        self.lanes = None;
         let changed = self.sql.execute(sql, params)?;
         if changed > 0 && self.counter.is_none() {
             self.next_seq()?;
@@ -92,6 +112,7 @@ impl<'a> Tx<'a> {
 
     /// The same for one that is sure to change a row, so that there is no answer to wait for.
     fn change_row(&mut self, sql: &str, params: &[Param<'_>]) -> Result<()> {
+        self.lanes = None;
         if self.counter.is_none() {
             self.next_seq()?;
         }

@@ -16,6 +16,9 @@ use crate::{
 const COLUMNS: &str = "seq, id, key, area, action, agent_id, kind, intensity, decay_hours, since, created_at, \
                        reinforced, tags, metadata, fingerprint, branch, holder";
 
+const DELETE_FADED: &str = "DELETE FROM notes WHERE /*project = ?0 AND*/ seq IN \
+    (SELECT seq FROM notes WHERE /*project = ?0 AND*/ fades_at < ?1 ORDER BY fades_at LIMIT ?2 + 0)";
+
 pub(super) fn trace_type(code: i64) -> TraceType {
     TraceType::ALL.get(code as usize).copied().unwrap_or(TraceType::Info)
 }
@@ -43,6 +46,10 @@ fn read_trace(row: &dyn Row, now: Millis) -> Trace {
     }
 }
 
+fn select(condition: &str) -> String {
+    format!("SELECT {COLUMNS} FROM notes WHERE /*project = ?0 AND*/ {condition}")
+}
+
 impl Tx<'_> {
     fn traces(&mut self, condition: &str, params: &[Param<'_>]) -> Result<Vec<Trace>> {
         let mut traces = Vec::new();
@@ -50,9 +57,8 @@ impl Tx<'_> {
     }
 
     fn append_traces(&mut self, condition: &str, params: &[Param<'_>], to: &mut Vec<Trace>) -> Result<()> {
-        let (sql, now) =
-            (format!("SELECT {COLUMNS} FROM notes WHERE /*project = ?0 AND*/ {condition}"), self.now);
-        self.sql.query(&sql, params, &mut |row| to.push(read_trace(row, now)))
+        let now = self.now;
+        self.sql.query(&select(condition), params, &mut |row| to.push(read_trace(row, now)))
     }
 
     /// In no particular order.
@@ -65,19 +71,16 @@ impl Tx<'_> {
         self.traces_among("id", &ids.map(Param::Text).collect::<Vec<_>>())
     }
 
-    fn traces_among(&mut self, column: &str, values: &[Param<'_>]) -> Result<Vec<Trace>> {
+    fn traces_among<'a>(&mut self, column: &str, values: &[Param<'a>]) -> Result<Vec<Trace>> {
         // Lists are padded to one of two lengths, so that there are few statements to prepare.
         const SHORT: usize = 8;
         const LONG: usize = 64;
-        let mut traces = Vec::with_capacity(values.len());
-        for chunk in values.chunks(LONG) {
-            let length = if chunk.len() <= SHORT { SHORT } else { LONG };
-            let padded: Vec<_> = chunk.iter().copied().cycle().take(length).collect();
-            let list =
-                (2..=length).fold(format!("{column} IN (?1"), |list, at| list + ", ?" + &at.to_string());
-            traces.extend(self.traces(&(list + ")"), &padded)?);
-        }
-        Ok(traces)
+        let (length, now) = (if values.len() <= SHORT { SHORT } else { LONG }, self.now);
+        let list = (2..=length).fold(format!("{column} IN (?1"), |list, at| list + ", ?" + &at.to_string());
+        let padded = |chunk: &[Param<'a>]| Vec::from_iter(chunk.iter().copied().cycle().take(length));
+        let lists = Vec::from_iter(values.chunks(length).map(padded));
+        let found = self.all_for_each(&select(&(list + ")")), &lists, |row| read_trace(row, now))?;
+        Ok(found.into_iter().flatten().collect())
     }
 
     pub(crate) fn trace_with_id(&mut self, id: &str) -> Result<Option<Trace>> {
@@ -119,19 +122,27 @@ impl Tx<'_> {
         )
     }
 
-    pub(crate) fn newest_traces_on(&mut self, key: &str, kind: TraceType, most: usize) -> Result<Vec<Trace>> {
-        self.traces(
-            "kind = ?1 AND key = ?2 ORDER BY since DESC, seq DESC LIMIT ?3 + 0",
-            params![kind as i64, key, most],
-        )
+    /// For each key and type, its newest traces first.
+    pub(crate) fn newest_traces_on(
+        &mut self,
+        piles: &[(&str, TraceType)],
+        most: usize,
+    ) -> Result<Vec<Vec<Trace>>> {
+        let (sql, now) =
+            (select("kind = ?1 AND key = ?2 ORDER BY since DESC, seq DESC LIMIT ?3 + 0"), self.now);
+        let lists = Vec::from_iter(piles.iter().map(|(key, kind)| *params![*kind as i64, *key, most]));
+        self.all_for_each(&sql, &lists, |row| read_trace(row, now))
     }
 
-    /// The types of trace that a key has.
-    pub(crate) fn types_on(&mut self, key: &str) -> Result<Vec<TraceType>> {
-        self.all(
+    /// The types of trace that each key has.
+    pub(crate) fn types_on<'a>(
+        &mut self,
+        keys: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Vec<Vec<TraceType>>> {
+        self.all_for_each(
             "SELECT column1 FROM (VALUES (2), (1), (0)) AS kinds WHERE \
              (SELECT 1 FROM notes WHERE /*project = ?0 AND*/ kind = column1 AND key = ?1 LIMIT 1) = 1",
-            params![key],
+            &Vec::from_iter(keys.into_iter().map(|key| *params![key])),
             |row| trace_type(row.int(0)),
         )
     }
@@ -203,11 +214,12 @@ impl Tx<'_> {
     }
 
     pub(crate) fn delete_faded_traces(&mut self, most: usize) -> Result<u64> {
-        self.change(
-            "DELETE FROM notes WHERE /*project = ?0 AND*/ seq IN \
-             (SELECT seq FROM notes WHERE /*project = ?0 AND*/ fades_at < ?1 ORDER BY fades_at LIMIT ?2 + 0)",
-            params![self.now, most],
-        )
+        self.change(DELETE_FADED, params![self.now, most])
+    }
+
+    /// The same in a transaction that changes something anyway, without waiting for the number.
+    pub(crate) fn also_delete_faded_traces(&mut self, most: usize) -> Result<()> {
+        self.change_row(DELETE_FADED, params![self.now, most])
     }
 
     pub(crate) fn count_faded_traces(&mut self) -> Result<u64> {

@@ -58,8 +58,11 @@ impl Candidate<'_> {
     }
 }
 
+/// Some of a lane's rows, from the highest rank down.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Page {
+    pub(crate) lane: Lane,
+    pub(crate) lowest_rank: f64,
     pub(crate) skip: usize,
     pub(crate) take: usize,
 }
@@ -67,26 +70,27 @@ pub(crate) struct Page {
 type Each<'a> = &'a mut dyn FnMut(Candidate<'_>);
 
 impl Tx<'_> {
-    /// Gives the number of rows read.
+    /// Gives the number of rows read for each list of parameters.
     fn candidates(
         &mut self,
         filter: &Filter,
         condition: &str,
-        params: &[Param<'_>],
+        lists: &[&[Param<'_>]],
         each: Each<'_>,
-    ) -> Result<usize> {
+    ) -> Result<Vec<usize>> {
         let text = if filter.reads_text() { ", agent_id, action, tags, area" } else { "" };
         let sql = format!(
             "SELECT seq, key, intensity, decay_hours, since{text} FROM notes WHERE /*project = ?0 AND*/ {condition}"
         );
-        let mut count = 0;
-        self.sql.query(&sql, params, &mut |row| {
-            count += 1;
+        let mut counts = vec![0; lists.len()];
+        self.sql.query_each(&sql, lists, &mut |at, row| {
+            counts[at] += 1;
             each(Candidate(row));
         })?;
-        Ok(count)
+        Ok(counts)
     }
 
+    /// Gives the number of rows read.
     pub(crate) fn candidates_between(
         &mut self,
         filter: &Filter,
@@ -95,24 +99,25 @@ impl Tx<'_> {
         each: Each<'_>,
     ) -> Result<usize> {
         let condition = format!("kind IN ({}) AND key >= ?1 AND key <= ?2 LIMIT ?3 + 0", kinds(filter));
-        self.candidates(filter, &condition, params![low, high, most], each)
+        Ok(self.candidates(filter, &condition, &[params![low, high, most]], each)?[0])
     }
 
+    /// Gives the number of rows read for each page.
     pub(crate) fn candidates_by_rank(
         &mut self,
         filter: &Filter,
-        lane: Lane,
-        lowest_rank: f64,
-        page: Page,
+        pages: &[Page],
         each: Each<'_>,
-    ) -> Result<usize> {
+    ) -> Result<Vec<usize>> {
         let condition = "lane = ?1 AND rank >= ?2 ORDER BY rank DESC, seq DESC LIMIT ?3 + 0 OFFSET ?4 + 0";
-        self.candidates(filter, condition, params![lane.0, lowest_rank, page.take, page.skip], each)
+        let lists =
+            Vec::from_iter(pages.iter().map(|it| *params![it.lane.0, it.lowest_rank, it.take, it.skip]));
+        self.candidates(filter, condition, &Vec::from_iter(lists.iter().map(|list| &list[..])), each)
     }
 
     /// The whole table in its stored order, which is much faster than following an index to each row.
     /// The database leaves out rows that plainly fail the filter, which is faster than handing them over.
-    pub(crate) fn all_candidates(&mut self, filter: &Filter, each: Each<'_>) -> Result<usize> {
+    pub(crate) fn all_candidates(&mut self, filter: &Filter, each: Each<'_>) -> Result<()> {
         let mut condition =
             filter.trace_type.map_or("kind + 0 >= 0".into(), |it| format!("kind + 0 = {}", it as i64));
         let (tag, term, mut params) = (pattern(&filter.tags), pattern(&filter.terms), Vec::new());
@@ -125,12 +130,15 @@ impl Tx<'_> {
                 condition += &format!(" AND {}", test.replace('?', &format!("?{}", params.len())));
             }
         }
-        self.candidates(filter, &condition, &params, each)
+        self.candidates(filter, &condition, &[&params], each).map(drop)
     }
 
     /// Each lane in use with its highest rank, found by hopping through the index.
     pub(crate) fn lanes(&mut self) -> Result<Vec<(Lane, f64)>> {
-        self.all(
+        if let Some(known) = &self.lanes {
+            return Ok(known.clone());
+        }
+        let lanes = self.all(
             "WITH RECURSIVE used(lane) AS ( \
                SELECT min(lane) FROM notes /*WHERE project = ?0*/ \
                UNION ALL SELECT (SELECT min(lane) FROM notes WHERE /*project = ?0 AND*/ lane > used.lane) \
@@ -139,7 +147,8 @@ impl Tx<'_> {
              FROM used WHERE lane IS NOT NULL",
             &[],
             |row| (Lane(row.int(0)), row.real(1)),
-        )
+        )?;
+        Ok(self.lanes.insert(lanes).clone())
     }
 
     /// At least the number of traces, without counting them.

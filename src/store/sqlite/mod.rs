@@ -132,7 +132,7 @@ impl Sqlite {
             };
             patience::set(Duration::ZERO);
             let mut sql = Sql::new(&open.connection, name, access);
-            let is_worth_trying = access == Access::Read || !state.is_read_only;
+            let is_worth_trying = access.is_read() || !state.is_read_only;
             let begun = if is_worth_trying { sql.start() } else { Ok(()) };
             patience::set_deadline(deadline);
             // Looked at under the lock, because `init` holds that while it deletes a file it has merged.

@@ -49,7 +49,7 @@ impl<'a> Sql<'a> {
 
     pub(super) fn start(&mut self) -> Result<()> {
         // A read that later writes fails at once, whatever the timeout, so writers lock first.
-        self.run(if self.access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[]).map(drop)
+        self.run(if self.access.is_read() { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[]).map(drop)
     }
 
     pub(super) fn batch(&self, statements: &str) -> Result<()> {

@@ -6,7 +6,10 @@
 services:
   server:
     build: .
+    # STIGMERGY_HOST is the name by which clients reach the proxy.
+    command: serve --replies brief --http 0.0.0.0:8080 --allow-host ${STIGMERGY_HOST:-localhost}
     restart: unless-stopped
+    stop_grace_period: 20s
     environment:
       STIGMERGY_DB_PATH: postgres://stigmergy:${POSTGRES_PASSWORD:?put it in .env}@database/stigmergy?sslmode=disable
       STIGMERGY_PROJECT: ${STIGMERGY_PROJECT:-default}

@@ -22,6 +22,10 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
+      - name: The tag names the version
+        if: github.ref_type == 'tag'
+        shell: bash
+        run: grep -Fx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - uses: PyO3/maturin-action@v1
         with:
           rust-toolchain: "1.95"

@@ -62,8 +62,9 @@ pub fn run_with_input(command: &mut Command, input: &str) -> Result<String> {
     // A program that ends without reading is judged by its exit status.
     let _ = child.stdin.take().expect("stdin is piped").write_all(input.as_bytes());
     let output = child.wait_with_output()?;
+    // A hook exits 0 whatever happens, and says on stderr that it failed.
     ensure!(
-        output.status.success(),
+        output.status.success() && output.stderr.is_empty(),
         "{}: {}",
         output.status,
         excerpt(&String::from_utf8_lossy(&output.stderr))

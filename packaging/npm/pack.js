@@ -45,8 +45,9 @@ const common = { version, description, license: "MIT" };
 for (const [platform, binary] of given) {
   const [system, cpu] = platform.split("-");
   const file = system === "win32" ? "stigmergy-mcp.exe" : "stigmergy-mcp";
+  const libc = system === "linux" ? ["glibc"] : undefined;
   pack(
-    { name: `${NAME}-${platform}`, ...common, os: [system], cpu: [cpu], preferUnplugged: true },
+    { name: `${NAME}-${platform}`, ...common, os: [system], cpu: [cpu], libc, preferUnplugged: true },
     { [file]: binary },
   );
 }

@@ -1,6 +1,6 @@
 //! One replay of N agents, from an empty store, scored for every source and budget.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::history::Agent;
@@ -76,8 +76,10 @@ impl<'a> Cohort<'a> {
         for tally in &mut self.tallies {
             let budget = tally.budget.unwrap_or(u64::MAX);
             let reading = match (tally.source, &mut self.peer) {
-                (Source::Stigmergy, _) => sources::briefing(&mut self.server, agent, budget)?,
-                (Source::Peer, Some(peer)) => sources::peer_replies(peer, agent)?,
+                (Source::Stigmergy, _) => {
+                    sources::briefing(&mut self.server, agent, budget).context("stigmergy failed")?
+                }
+                (Source::Peer, Some(peer)) => sources::peer_replies(peer, agent).context("peer failed")?,
                 (Source::Peer, None) => continue,
                 (Source::Transcript, _) => self.record.transcript(),
                 (Source::NotesFile | Source::Latest, _) => self.record.notes(budget),
@@ -95,7 +97,8 @@ impl<'a> Cohort<'a> {
     /// The agent, after its work, leaves its note.
     pub fn tell(&mut self, agent: &'a Agent) -> Result<()> {
         self.record.add(agent);
-        self.peer.iter_mut().chain([&mut self.server]).try_for_each(|server| sources::deposit(server, agent))
+        self.peer.iter_mut().try_for_each(|peer| sources::deposit(peer, agent)).context("peer failed")?;
+        sources::deposit(&mut self.server, agent).context("stigmergy failed")
     }
 
     pub fn scores(&self) -> impl Iterator<Item = Score> {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::diff::{self, Change};
 use crate::git::git;
-use crate::output::Progress;
+use crate::output::{self, Progress};
 use crate::tokens;
 
 const FILES_TOUCHED: RangeInclusive<usize> = 1..=20;
@@ -50,9 +50,12 @@ pub fn load(repo: &Path, count: usize, cache: &Path) -> Result<Vec<Agent>> {
     // Naming the folder after the root keeps a shallow clone's answers apart from a full one's.
     let cache = Cache::open(cache.join(CACHE_FORMAT).join(root))?;
 
+    // The oldest commit of a shallow clone looks as if it had written every file.
+    let is_shallow = git(repo, &["rev-parse", "--is-shallow-repository"])?.trim() == "true";
+
     let mut agents = Vec::new();
     let progress = Progress::new("reading commits", count.min(chain.len()));
-    for (position, ids) in chain.iter().enumerate().rev() {
+    for (position, ids) in chain.iter().enumerate().skip(usize::from(is_shallow)).rev() {
         if agents.len() == count {
             break;
         }
@@ -68,6 +71,9 @@ pub fn load(repo: &Path, count: usize, cache: &Path) -> Result<Vec<Agent>> {
     }
     drop(progress);
     agents.reverse();
+    if is_shallow && agents.len() < count {
+        output::remark("the clone is shallow; `git fetch --unshallow` gets the rest of its history");
+    }
     ensure!(!agents.is_empty(), "no commit in {} touches 1 to 20 files", repo.display());
 
     let first = agents[0].position;

@@ -7,7 +7,7 @@ mod history;
 mod sources;
 
 use std::collections::BTreeSet;
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -34,7 +34,8 @@ pub struct Args {
     agents: Vec<NonZeroUsize>,
     /// Token budgets for an agent's reading
     #[arg(long, value_name = "TOKENS,...", value_delimiter = ',', default_value = "300,600,1200")]
-    budgets: Vec<NonZeroU64>,
+    #[arg(value_parser = clap::value_parser!(u64).range(10..))]
+    budgets: Vec<u64>,
     /// What to compare with
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     #[arg(default_value = "transcript,notes-file,latest,git-log")]
@@ -78,7 +79,7 @@ pub fn run(args: &Args) -> Result<()> {
 /// Every N ends at the same commit, so one pass serves them all: each joins, with its own store, in its turn.
 fn replay(args: &Args, agents: &[Agent], product: &Program, peer: Option<&Program>) -> Result<Vec<Score>> {
     let sizes: BTreeSet<usize> = args.agents.iter().map(|count| count.get().min(agents.len())).collect();
-    let budgets = Vec::from_iter(args.budgets.iter().map(|budget| budget.get()).collect::<BTreeSet<_>>());
+    let budgets = Vec::from_iter(args.budgets.iter().copied().collect::<BTreeSet<_>>());
     let servers = [Source::Stigmergy, Source::Peer];
     let sources = Vec::from_iter(servers.iter().chain(&args.baselines).copied().collect::<BTreeSet<_>>());
 
@@ -96,6 +97,7 @@ fn replay(args: &Args, agents: &[Agent], product: &Program, peer: Option<&Progra
             let start = |program: &Program, name: &str| {
                 let db = scratch.path().join(format!("{name}-{size}.db"));
                 Client::start(&mut program.command(checkout.root(), db))
+                    .with_context(|| format!("{name} failed"))
             };
             let peer = peer.map(|peer| start(peer, "peer")).transpose()?;
             cohorts.push(Cohort::new(size, start(product, "stigmergy")?, peer, &sources, &budgets));

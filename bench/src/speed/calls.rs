@@ -2,22 +2,26 @@
 
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::population::{Population, Shape};
 use super::report::{Measurement, Report, Server, Target};
 use super::store::Store;
 use super::{Bench, Section, memory};
+use crate::hook::{self, Event, ToolUse};
 use crate::mcp::Client;
 use crate::output::grouped;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Call {
     Sense,
+    SenseDefault,
     SenseTwenty,
     Gradient,
     Briefing,
+    /// A hook has said which conversation asks, so the server also notes what it was shown.
+    AnnouncedBriefing,
     Reinforce,
     Claim,
     Deposit,
@@ -25,11 +29,13 @@ pub enum Call {
 
 impl Call {
     /// Deposits come last, because they grow the store.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 9] = [
         Self::Sense,
+        Self::SenseDefault,
         Self::SenseTwenty,
         Self::Gradient,
         Self::Briefing,
+        Self::AnnouncedBriefing,
         Self::Reinforce,
         Self::Claim,
         Self::Deposit,
@@ -38,6 +44,8 @@ impl Call {
     pub fn name(self) -> &'static str {
         match self {
             Self::Sense => "sense, radius 1",
+            Self::SenseDefault => "sense, radius 2",
+            Self::AnnouncedBriefing => "briefing after a hook",
             Self::SenseTwenty => "sense of 20",
             Self::Gradient => "gradient",
             Self::Briefing => "briefing",
@@ -53,10 +61,13 @@ impl Call {
         let area = trace.area;
         match self {
             Self::Sense => ("sense_environment", json!({"area": area, "radius": 1})),
+            Self::SenseDefault => ("sense_environment", json!({"area": area})),
             // All of `src/`, so that there are twenty to return at every size.
             Self::SenseTwenty => ("sense_environment", json!({"area": area, "radius": 5, "limit": 20})),
             Self::Gradient => ("get_gradient", json!({"area": "src/"})),
-            Self::Briefing => ("sense_environment", json!({"area": area, "max_tokens": 600})),
+            Self::Briefing | Self::AnnouncedBriefing => {
+                ("sense_environment", json!({"area": area, "max_tokens": 600}))
+            }
             Self::Reinforce => ("reinforce_trace", json!({"trace_id": trace.id, "delta": 0.01})),
             Self::Claim => ("claim_area", json!({"area": area, "agent_id": "bench"})),
             Self::Deposit => {
@@ -66,7 +77,7 @@ impl Call {
     }
 
     fn is_in_the_original(self) -> bool {
-        matches!(self, Self::Sense | Self::Gradient | Self::Reinforce | Self::Deposit)
+        matches!(self, Self::Sense | Self::SenseDefault | Self::Gradient | Self::Reinforce | Self::Deposit)
     }
 
     fn target_against_peer(self, traces: usize) -> Option<Target> {
@@ -108,7 +119,8 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
                 report.check(name, peer.p50_ms / row.p50_ms, call.target_against_peer(size));
             }
             // Sense without a limit returns more as the store grows, so it cannot stay flat.
-            if let Some(small) = at_a_thousand.iter().find(same_call).filter(|_| call != Call::Sense) {
+            let grows = matches!(call, Call::Sense | Call::SenseDefault);
+            if let Some(small) = at_a_thousand.iter().find(same_call).filter(|_| !grows) {
                 let name = format!("{}: times slower than at 1,000", row.label());
                 report.check(name, row.p50_ms / small.p50_ms, Target::AtMost(4.0));
             }
@@ -140,7 +152,17 @@ fn time_calls(
         let most = if call == Call::Deposit { population.size.div_ceil(2) } else { usize::MAX };
         let times = bench.sample(most, |sample| {
             let (tool, arguments) = call.request(population, sample);
-            client.time(tool, &arguments).map(|(time, _)| time)
+            store.write_file(&population.pick(sample).area, sample)?;
+            if call == Call::AnnouncedBriefing {
+                let tool =
+                    ToolUse { name: &format!("mcp__stigmergy__{tool}"), id: "toolu_1", input: &arguments };
+                hook::fire(store.command(&[]), "bench", &Event::Before(tool))?;
+            }
+            let (time, reply) = client.time(tool, &arguments)?;
+            // An empty answer is quick, and must not pass for a fast one.
+            let is_write = matches!(call, Call::Claim | Call::Deposit);
+            ensure!(is_write || reply.text().contains("Reworked"), "{} found no trace", call.name());
+            Ok(time)
         })?;
         let row = Measurement::new(Section::Calls, call.name(), population.size, &times);
         rows.push(Measurement { server, file_mb: Some(store.file_mb()), ..with_memory(row, &client) });

@@ -1,6 +1,5 @@
 //! A whole hook process, against the cost of starting the binary at all.
 
-use std::fs;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -36,9 +35,7 @@ fn time_events(
     report: &mut Report,
 ) -> Result<()> {
     let visits = bench.sample(usize::MAX, |sample| {
-        let file = store.root().join(population.pick(sample).area);
-        fs::create_dir_all(file.parent().unwrap_or(store.root()))?;
-        fs::write(&file, format!("// Visit {sample}.\n").repeat(400))?;
+        let file = store.write_file(&population.pick(sample).area, sample)?;
         let (session, input) = (format!("{case} {sample}"), json!({"file_path": file}));
         let tool = |name| ToolUse { name, id: "toolu_1", input: &input };
         let events = [

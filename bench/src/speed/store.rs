@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -92,6 +92,14 @@ impl Store {
 
     pub fn root(&self) -> &Path {
         self.repo.path()
+    }
+
+    /// Puts a source file of about 5 kB there, which the server reads to see whether it has changed.
+    pub fn write_file(&self, area: &str, version: usize) -> Result<PathBuf> {
+        let file = self.root().join(area);
+        fs::create_dir_all(file.parent().unwrap_or(self.root()))?;
+        fs::write(&file, format!("// Visit {version}.\n").repeat(400))?;
+        Ok(file)
     }
 
     pub fn command(&self, args: &[&str]) -> Command {

@@ -80,3 +80,22 @@ fn a_tight_budget_loses_the_older_notes() {
 fn a_folder_without_history_is_refused() {
     assert!(failure(&mut Sandbox::new().bench("replay .")).contains("must be a git repository"));
 }
+
+#[test]
+fn the_oldest_commit_of_a_shallow_clone_is_no_agent() {
+    let history = history();
+    history.git("rm -r vendor");
+    history.commit("Drop the library", &[]);
+    history.commit("Reword the licence", &[("LICENSE", "other\n")]);
+    history.git("clone --depth 2 --no-local . ../shallow");
+    let report = history.0.json("replay shallow --agents 5 --budgets 600");
+    assert_eq!(row(&report["results"], &json!({"source": "stigmergy"}))["agents"], 1);
+}
+
+#[test]
+fn a_budget_that_no_briefing_takes_is_refused_before_any_work() {
+    let sandbox = Sandbox::new();
+    let output = sandbox.bench("replay . --budgets 9").output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("--budgets"));
+}

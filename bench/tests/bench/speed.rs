@@ -28,6 +28,15 @@ fn calls_and_startup_are_compared_with_the_peer() {
 }
 
 #[test]
+fn hooks_are_timed_with_and_without_a_server() {
+    let report = speed("--sections hooks");
+    for case in ["no server", "server running"] {
+        let name = format!("hook: after a read ({case}) at 300: times --version");
+        assert_eq!(row(&report["checks"], &json!({"name": name}))["target"], json!({"at_most": 3.0}));
+    }
+}
+
+#[test]
 fn awkward_stores_give_exact_answers() {
     assert_no_faults(&speed("--sections awkward"), 4);
 }

@@ -143,6 +143,9 @@ fn time_calls(
     population: &Population,
     server: Server,
 ) -> Result<Vec<Measurement>> {
+    for sample in 0..bench.args.samples.get() {
+        store.write_file(&population.pick(sample).area, sample)?;
+    }
     let mut client = store.serve()?;
     let mut rows = Vec::new();
     for call in Call::ALL.into_iter().filter(|call| server == Server::Stigmergy || call.is_in_the_original())
@@ -152,7 +155,6 @@ fn time_calls(
         let most = if call == Call::Deposit { population.size.div_ceil(2) } else { usize::MAX };
         let times = bench.sample(most, |sample| {
             let (tool, arguments) = call.request(population, sample);
-            store.write_file(&population.pick(sample).area, sample)?;
             if call == Call::AnnouncedBriefing {
                 let tool =
                     ToolUse { name: &format!("mcp__stigmergy__{tool}"), id: "toolu_1", input: &arguments };

@@ -16,6 +16,9 @@ use crate::model::{
 
 /// Bounds the time that one write spends on pruning.
 const PRUNED_AT_ONCE: usize = 1000;
+/// In a store that has had this many marks, each pruned trace may rewrite several pages of its own.
+const LARGE_STORE: i64 = 20_000;
+const PRUNED_BY_DEPOSIT_IF_LARGE: usize = 200;
 
 impl TraceStore {
     /// Leaves a trace, and prunes up to 1,000 that have faded. [`Deposit`] has an example.
@@ -39,7 +42,8 @@ impl TraceStore {
                 let replaced = find(tx, "replaces", id)?;
                 tx.delete_trace(&replaced)?;
             }
-            tx.also_delete_faded_traces(PRUNED_AT_ONCE)?;
+            let is_large = trace.seq > LARGE_STORE;
+            tx.also_delete_faded_traces(if is_large { PRUNED_BY_DEPOSIT_IF_LARGE } else { PRUNED_AT_ONCE })?;
             moves::record_if_moved(tx, workspace, &trace.area, trace.origin.fingerprint)?;
             tx.insert_trace(&trace)
         })?;

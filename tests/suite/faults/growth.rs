@@ -87,3 +87,12 @@ fn the_log_shrinks_once_another_programs_read_ends() {
     churn(&dir, 3);
     assert!(size(&dir, LOG) < 5 * MB);
 }
+
+#[test]
+fn a_deposit_in_a_large_store_prunes_only_two_hundred() {
+    let dir = Dir::plain();
+    let faded = records(20_001).replace("1000000000.0", "1.0");
+    dir.pipe(&["import", "-"], faded).ok();
+    dir.run(&["deposit", "a", "new"]).ok();
+    assert_eq!(dir.run(&["export"]).ok().lines().count(), 20_001 - 200 + 1);
+}

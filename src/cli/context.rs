@@ -75,7 +75,7 @@ impl Context {
         let session = conversation_in_environment();
         let is_agents =
             session.is_some() || ["GEMINI_CLI", "OPENCODE"].into_iter().any(|name| variable(name).is_some());
-        let announced = store.adopt(&Ticket::for_command(&arguments), session.as_ref(), access);
+        let announced = store.adopt(&Ticket::for_command(&arguments), session.as_ref(), access)?;
         let announced = announced.and_then(|adopted| adopted.caller.conversation);
         let at_shell = || is_agents.then(|| store.conversation_at_shell(session.as_ref())).flatten();
         if let Some(conversation) = announced.or_else(at_shell).or(session.clone()) {

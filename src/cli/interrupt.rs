@@ -35,17 +35,21 @@ impl Interrupt {
 /// and so be one whole file. A call that still waits a second later is cut off, and rolls back.
 #[cfg(unix)]
 pub(super) fn end_input_on_interrupt() -> io::Result<()> {
-    use std::os::fd::IntoRawFd;
+    use std::{os::fd::IntoRawFd, sync::atomic::Ordering};
+    static IS_ENDING: AtomicBool = AtomicBool::new(false);
     signal_hook::flag::register_conditional_shutdown(libc::SIGALRM, 0, Arc::new(AtomicBool::new(true)))?;
     let Ok(nothing) = std::fs::File::open("/dev/null").map(IntoRawFd::into_raw_fd) else {
         return Interrupt::exits();
     };
     for signal in [SIGINT, SIGTERM] {
-        // SAFETY: a signal handler may make both calls.
+        // SAFETY: a signal handler may do all three things.
         unsafe {
             signal_hook::low_level::register(signal, move || {
                 libc::dup2(nothing, libc::STDIN_FILENO);
-                libc::alarm(1);
+                // Setting it again would put the end off.
+                if !IS_ENDING.swap(true, Ordering::Relaxed) {
+                    libc::alarm(1);
+                }
             })?;
         }
     }

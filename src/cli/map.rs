@@ -36,7 +36,7 @@ pub(super) struct MapArgs {
 
 pub(super) fn run(context: &Context, args: &MapArgs) -> Outcome {
     // The page's paths start at the root, wherever the command was given.
-    let mut store = context.store(Access::Write)?;
+    let mut store = context.store(Access::Read)?;
     if let Some(root) = store.workspace().root() {
         store.caller.workspace = Workspace::at(root, Anchor::Root)?;
     }

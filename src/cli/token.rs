@@ -32,7 +32,8 @@ pub(super) enum TokenCommand {
 }
 
 pub(super) fn run(context: &Context, command: TokenCommand) -> Outcome {
-    let store = context.store(Access::Write)?;
+    let store =
+        context.store(if matches!(command, TokenCommand::List) { Access::Read } else { Access::Write })?;
     if let Some(project) = store.project() {
         output::notice(&format!("this concerns the project {}. --project names another.", one_line(project)));
     }

@@ -105,18 +105,16 @@ impl Shell<'_> {
             |paths: &[String]| paths.iter().map(|path| self.locate(here, path)).collect::<Vec<_>>();
         let (input, output) = (locate_all(&command.input), locate_all(&command.output));
         let files = |valued| self.files(here, arguments, valued);
-        let has_flag = |long: &str, letters: &[char]| {
-            let is_short = |word: &str| word.starts_with('-') && !word.starts_with("--");
-            arguments.iter().flatten().any(|word| word == long || (is_short(word) && word.contains(letters)))
-        };
         let (list, paths) = match program {
             "cat" | "tac" | "less" | "more" => (Effect::Read, files(&[])),
             "head" | "tail" => (Effect::Read, files(&["-n", "-c", "--lines", "--bytes"])),
             "nl" => (Effect::Read, files(&["-b", "-n", "-s", "-v", "-w"])),
             "bat" | "batcat" => (Effect::Read, files(&["-r", "-l", "--line-range", "--language", "--style"])),
             "tee" if command.here_document.is_empty() => (Effect::Overwrite, files(&[])),
-            "rm" if has_flag("--cached", &[]) => (Effect::Edit, Vec::new()),
-            "rm" if has_flag("--recursive", &['r', 'R']) => (Effect::Overwrite, files(&[])),
+            "rm" if has_flag(arguments, "--cached", &[]) || has_flag(arguments, "--dry-run", &['n']) => {
+                (Effect::Edit, Vec::new())
+            }
+            "rm" if has_flag(arguments, "--recursive", &['r', 'R']) => (Effect::Overwrite, files(&[])),
             "tee" | "rm" => (Effect::Edit, files(&[])),
             "cp" => {
                 let copies = self.destinations(arguments, here, true).into_iter().map(|(_, to)| to);
@@ -175,7 +173,7 @@ impl Shell<'_> {
     /// Where `mv` or `cp` puts each source, if that is plain.
     fn destinations(&self, arguments: &[Option<String>], here: &str, is_copy: bool) -> Vec<(String, String)> {
         let [sources @ .., Some(target)] = &operands(arguments, &[])[..] else { return Vec::new() };
-        if arguments.iter().flatten().any(|word| word == "-t" || word.starts_with("--target")) {
+        if has_flag(arguments, "--target", &['t']) {
             return Vec::new();
         }
         let (target, exists) = (join(here, target), |path: &str| (self.look)(path) != Found::Nothing);
@@ -187,8 +185,19 @@ impl Shell<'_> {
             let goes_inside = is_folder && (is_copy || exists(&source) || exists(&inside));
             (source, if goes_inside { inside } else { target.clone() })
         };
-        sources.iter().flatten().copied().map(destination).collect()
+        // A copy onto a file edits it, whatever it is a copy of.
+        let unknown = (is_copy && !is_folder).then_some("");
+        sources.iter().filter_map(|source| source.or(unknown)).map(destination).collect()
     }
+}
+
+/// Whether a flag starts with `long`, or one of `letters` is among the short ones.
+fn has_flag(arguments: &[Option<String>], long: &str, letters: &[char]) -> bool {
+    let is_short = |word: &str| word.starts_with('-') && !word.starts_with("--");
+    arguments
+        .iter()
+        .flatten()
+        .any(|word| word.starts_with(long) || (is_short(word) && word.contains(letters)))
 }
 
 /// The words that are neither flags nor the values of the flags in `valued`.
@@ -247,6 +256,7 @@ mod tests {
             ("cargo test > log | tee copy; rm -rf target; (( n > 5 ))", ""),
             ("git rm a; cp x b; cp x src", "edit:a edit:b edit:src/x"),
             ("cp a $TO; cp -t src a; cp -r db src; git rm --cached a", ""),
+            ("cp -vt src a; git rm -n a; cp $X src; cp $X a; cp *.rs b", "edit:a edit:b"),
             ("rm --force a; rm --recursive b; rm -fR c", "edit:a"),
             ("LC_ALL=C bash -lc 'cat a' 2>&1", "a"),
             ("cat a 2>/dev/null >> log", "a edit:/dev/null edit:log"),

@@ -54,13 +54,15 @@ impl ServerHandler for Handler {
         let call_id = CALL_ID_KEYS.into_iter().find_map(meta);
         let call = || {
             // Hooks speak for calls on their own machine, so a server without a disk listens to none.
-            let adopted = store.workspace().root().and_then(|_| {
-                store.adopt(&tool.ticket(call_id, &arguments.0), None, tool.access()).or_else(|| {
+            if store.workspace().root().is_none() {
+                return tool.call(store, *replies, arguments);
+            }
+            let adopted =
+                store.adopt(&tool.ticket(call_id, &arguments.0), None, tool.access())?.or_else(|| {
                     // Codex skips hooks until they are reviewed, but names the conversation in each call.
                     let (session, mut store) = (meta("sessionId")?, store.clone());
                     store.act_for(Holder::in_session(session, meta("threadId"))).ok().map(|()| store)
-                })
-            });
+                });
             tool.call(adopted.as_ref().unwrap_or(store), *replies, arguments)
         };
         // Unguarded, a panic would leave the request unanswered for ever.

@@ -17,6 +17,9 @@ pub(crate) const FILE_SUFFIXES: [&str; 5] = ["", "-wal", "-shm", "-journal", "-p
 
 /// A log whose database has gone is kept under this suffix. It belongs to no store.
 pub(crate) const ORPHAN_SUFFIX: &str = "-orphan";
+/// It works on copies, because an old log corrupts a file that has been written since.
+pub(crate) const ORPHAN_ADVICE: &str = "if you moved the store, get its last writes back by copying the moved file \
+    to rescue.db and this one to rescue.db-wal, and running `stigmergy-mcp import rescue.db`; then delete it";
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Location {

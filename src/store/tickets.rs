@@ -99,8 +99,15 @@ impl TraceStore {
     /// A handle that acts for the conversation that a hook announced this call for, if one did.
     /// If the store cannot be read, the call itself will say so.
     /// Where the `session` is known, only it and its subagents come into question.
-    pub(crate) fn adopt(&self, ticket: &Ticket, session: Option<&Holder>, call: Access) -> Option<Self> {
-        let announced = self.read(|tx| ticket.find(tx, self.workspace(), session)).ok()??;
+    pub(crate) fn adopt(
+        &self,
+        ticket: &Ticket,
+        session: Option<&Holder>,
+        call: Access,
+    ) -> Result<Option<Self>> {
+        let Ok(Some(announced)) = self.read(|tx| ticket.find(tx, self.workspace(), session)) else {
+            return Ok(None);
+        };
         // Two claims that shared a ticket would share a holder. Two reads would only repeat a note.
         let taken = self.transact(if call.is_read() { Access::Optional } else { call }, |tx| {
             let caller = ticket.find(tx, self.workspace(), session)?;
@@ -109,8 +116,10 @@ impl TraceStore {
             }
             Ok(caller)
         });
-        // Where the store can only be read, the ticket stays and still says who is asking.
-        Some(Self { caller: taken.unwrap_or(Some(announced))?, ..self.clone() })
+        // Where the store can only be read, the ticket stays and still says who is asking. A write
+        // would fail in the same way, after waiting as long again.
+        let caller = if call.is_read() { taken.unwrap_or(Some(announced)) } else { taken? };
+        Ok(caller.map(|caller| Self { caller, ..self.clone() }))
     }
 
     /// The conversation in this worktree that is running a shell command with our name in it.

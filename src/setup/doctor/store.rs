@@ -27,6 +27,11 @@ pub(super) fn check(project: &Project, options: &OpenOptions) -> Vec<Finding> {
         ));
     }
     findings.extend(strays(project, &location));
+    if let Location::File(path) = &location {
+        let orphan = location::companion(path, location::ORPHAN_SUFFIX);
+        let message = format!("{} is the log of a store that has gone", orphan.display());
+        findings.extend(orphan.exists().then(|| Finding::warning("store", message, location::ORPHAN_ADVICE)));
+    }
     findings
 }
 
@@ -65,7 +70,7 @@ fn how_to_salvage(path: &Path) -> String {
     format!(
         "stop the agents; save what is readable with `stigmergy-mcp import {file} --db {saved}`; even if that fails, \
          set the file aside with `mv {file} {aside}`; then run `stigmergy-mcp import {saved} --db {file}`, and \
-         create any tokens again"
+         create any tokens again before you serve over HTTP"
     )
 }
 

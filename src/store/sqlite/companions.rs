@@ -14,7 +14,7 @@ use std::{
 use super::patience;
 use crate::{
     model::error::{Error, Result},
-    repo::location::{FILE_SUFFIXES, ORPHAN_SUFFIX, companion},
+    repo::location::{FILE_SUFFIXES, ORPHAN_ADVICE, ORPHAN_SUFFIX, companion},
     store::OpenOptions,
 };
 
@@ -113,9 +113,16 @@ impl Names {
         if self.look().1 > 0 && fs::rename(&self.log, &orphan).is_ok() {
             let (main, orphan) = (self.main.display(), orphan.display());
             notice(&format!(
-                "{main} was deleted, moved or replaced without its log, which is now {orphan}. If you moved the \
-                 file, put that beside it, under the file's name and -wal. Otherwise delete it."
+                "{main} was deleted, moved or replaced without its log, which is now {orphan}: {ORPHAN_ADVICE}."
             ));
+        }
+    }
+
+    /// For a log that has been emptied into its file after all.
+    pub(super) fn delete_orphan(&self, log: Option<Identity>) {
+        let orphan = companion(&self.main, ORPHAN_SUFFIX);
+        if fs::metadata(&orphan).is_ok_and(|file| Some(Identity::of(&file)) == log) {
+            let _ = fs::remove_file(orphan);
         }
     }
 

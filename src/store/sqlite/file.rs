@@ -104,6 +104,9 @@ impl OpenFile {
         let is_another_file = found.main != opened.main;
         let is_saved =
             !names.is_empty() && (is_another_file || found.log.is_none()) && self.checkpoint("FULL");
+        if is_saved {
+            names.delete_orphan(opened.log);
+        }
         is_another_file || (found.log != opened.log && !is_saved)
     }
 

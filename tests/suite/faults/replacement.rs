@@ -97,8 +97,10 @@ fn a_server_completes_a_file_that_was_moved_from_under_it() {
     server.deposit("a", "old");
     let elsewhere = repo.dir("../elsewhere");
     fs::rename(repo.join(STORE), elsewhere.join(STORE)).unwrap();
+    repo.run(&["status"]).ok();
     server.deposit("a", "new");
     assert_holds(&elsewhere, ["old"]);
+    assert!(!repo.join("stigmergy.db-orphan").exists());
 }
 
 #[test]
@@ -165,17 +167,18 @@ fn a_log_that_is_copied_or_moved_with_its_file_is_kept() {
 }
 
 #[test]
-fn a_log_whose_file_was_moved_away_is_kept_and_completes_that_file() {
+fn a_log_whose_file_was_moved_away_is_kept_and_can_be_rescued() {
     let repo = Dir::repo();
     let mut server = repo.server(&[]);
     server.deposit("a", "in the log");
     server.kill();
-    let elsewhere = repo.dir("../elsewhere");
-    shell(&repo, "mv stigmergy.db ../elsewhere");
+    shell(&repo, "mv stigmergy.db ../moved.db");
     assert_has(&repo.run(&["status"]).stderr, "without its log, which is now");
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
-    shell(&repo, "mv stigmergy.db-orphan ../elsewhere/stigmergy.db-wal");
-    assert_holds(&elsewhere, ["in the log"]);
+    assert_has(&repo.run(&["doctor"]).stdout, "stigmergy.db-orphan");
+    shell(&repo, "cp ../moved.db rescue.db; cp stigmergy.db-orphan rescue.db-wal");
+    repo.run(&["import", "rescue.db"]).ok();
+    assert_holds(&repo, ["in the log"]);
 }
 
 #[test]

@@ -19,8 +19,7 @@ use crate::{
         record,
         trace::Trace,
     },
-    store::Access,
-    store::TraceStore,
+    store::{Access, TraceStore},
 };
 
 pub(super) fn deposit(context: &Context, args: DepositArgs) -> Outcome {

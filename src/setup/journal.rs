@@ -5,7 +5,10 @@ use std::{collections::BTreeMap, fs, path::Path};
 use serde::{Deserialize, Serialize};
 
 use super::{Project, files};
-use crate::model::{error::Result, json};
+use crate::{
+    model::{error::Result, json},
+    repo::settings::write_private,
+};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Journal(BTreeMap<String, Record>);
@@ -29,7 +32,7 @@ impl Journal {
     }
 
     pub(super) fn write(&self, project: &Project) -> Result<()> {
-        crate::repo::settings::write_private(&project.journal_path(), &json::to_text(self))
+        write_private(&project.journal_path(), &json::to_text(self))
     }
 
     pub(super) fn get(&self, project: &Project, file: &Path) -> Option<&Record> {

@@ -75,6 +75,9 @@ impl Tx<'_> {
         // Lists are padded to one of two lengths, so that there are few statements to prepare.
         const SHORT: usize = 8;
         const LONG: usize = 64;
+        if values.is_empty() {
+            return Ok(Vec::new());
+        }
         let (length, now) = (if values.len() <= SHORT { SHORT } else { LONG }, self.now);
         let list = (2..=length).fold(format!("{column} IN (?1"), |list, at| list + ", ?" + &at.to_string());
         let padded = |chunk: &[Param<'a>]| Vec::from_iter(chunk.iter().copied().cycle().take(length));

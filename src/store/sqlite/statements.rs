@@ -19,7 +19,7 @@ const FEWEST_ROWS_TO_REBUILD: u64 = 2048;
 
 /// Rolls back when dropped, unless it was committed.
 pub(super) struct Sql<'a> {
-    pub(super) connection: &'a Connection,
+    connection: &'a Connection,
     pub(super) path: &'a Path,
     access: Access,
     last_failure: Option<ErrorCode>,

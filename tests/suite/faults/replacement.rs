@@ -146,6 +146,7 @@ fn a_log_that_was_left_behind_is_not_applied_to_another_file() {
             if script.starts_with("mv") {
                 let start = json!({"hook_event_name": "SessionStart", "session_id": "t", "cwd": repo.path});
                 assert_has(&repo.pipe(&["hook", "claude"], start.to_string()).stderr, "without its log");
+                assert_eq!(Agent::new(&repo, "t").before_edit("src/a.rs"), "");
             } else {
                 repo.run(&["doctor"]);
             }

@@ -57,7 +57,8 @@ fn replacing_an_unknown_trace_deposits_nothing() {
         assert_eq!(store.deposit(note("b").replaces("missing")).unwrap_err().kind(), ErrorKind::NotFound);
         let new = store.deposit(note("c").replaces(old.id())).unwrap();
         let left = store.sense(&Sense::new(".")).unwrap();
-        assert_eq!(Vec::from_iter(left.iter().map(|trace| trace.id())), [new.id()]);
+        // The debug form holds every field, also those that no reply shows.
+        assert_eq!(format!("{left:?}"), format!("{:?}", [new]));
     });
 }
 

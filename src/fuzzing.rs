@@ -5,25 +5,31 @@ use std::{path::Path, sync::LazyLock};
 
 use crate::{
     TraceStore,
-    clients::{CLIENTS, Client, codex, event::Work, patch},
-    forecast::{
+    advice::Hook,
+    clients::{
+        CLIENTS, Client, codex,
+        edit::{Applied, PatchStyle},
+        event::Work,
+        patch,
+    },
+    code::{
         content::Content,
         uses::{Remains, Revision, Summary},
     },
-    hook::Hook,
-    model::{
-        anchor::{self, Code, Passage, Place},
+    notes::{
+        anchor::{
+            Code, Passage, Place, {self},
+        },
         area::{Area, encloses},
-        edit::{Applied, PatchStyle},
         observation::Guard,
         record,
         scope::Scope,
     },
-    repo::{Anchor, Workspace},
+    project::{PathStart, Workspace},
 };
 
 static WORKSPACE: LazyLock<Workspace> =
-    LazyLock::new(|| Workspace::at(Path::new(env!("CARGO_MANIFEST_DIR")), Anchor::Root).unwrap());
+    LazyLock::new(|| Workspace::at(Path::new(env!("CARGO_MANIFEST_DIR")), PathStart::Root).unwrap());
 
 /// Cleaning twice equals cleaning once, and an area is found where it was put.
 pub fn area(text: &str) {
@@ -62,7 +68,12 @@ pub fn patch(text: &str) {
 
 /// The same for a shell command and git's arguments in it, in either dialect.
 pub fn shell(text: &str) {
-    crate::shell::work(text, crate::shell::Dialect::PowerShell, Path::new(env!("CARGO_MANIFEST_DIR")), "");
+    crate::clients::shell::work(
+        text,
+        crate::clients::shell::Dialect::PowerShell,
+        Path::new(env!("CARGO_MANIFEST_DIR")),
+        "",
+    );
     after_tool("Bash", text);
 }
 

@@ -21,44 +21,42 @@
 // The lower layers hold some things that only the command line calls.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
-mod brief;
+mod advice;
+mod base;
 #[cfg(feature = "cli")]
 mod cli;
 mod clients;
-mod db;
-mod engine;
+mod code;
 mod forecast;
 #[cfg(all(fuzzing, feature = "cli"))]
 #[doc(hidden)]
 pub mod fuzzing;
-#[cfg(feature = "cli")]
-mod hook;
+mod git;
+mod library;
 #[cfg(feature = "cli")]
 mod map;
-mod model;
-mod repo;
+mod notes;
+mod project;
 mod serve;
 #[cfg(feature = "cli")]
 mod setup;
-mod shell;
 mod store;
 #[cfg(feature = "cli")]
 mod sync;
-mod time_limit;
 
 /// The name of the binary, and of the server to its clients.
 const PROGRAM: &str = env!("CARGO_PKG_NAME");
 
+pub use base::error::{Error, ErrorKind, Result};
 /// The binary's entry point. It is not part of the library's interface.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as __main;
-pub use model::{
+pub use library::{OpenOptions, TraceStore};
+pub use notes::{
     claim::{Claim, ClaimOutcome, HeldArea},
     deposit::Deposit,
-    error::{Error, ErrorKind, Result},
     query::{Gradient, Sense},
     trace::{Trace, TraceType},
 };
 pub use serve::{Replies, Server};
-pub use store::{OpenOptions, TraceStore};

@@ -9,8 +9,10 @@ use clap::{
 
 use crate::{
     clients::{CLIENTS, Client},
-    model::{claim, deposit, observation::Guard, query, trace::TraceType},
-    serve::{self, Replies},
+    notes::{claim, deposit, observation::Guard, query, trace::TraceType},
+    serve::{
+        Replies, {self},
+    },
 };
 
 /// Warns coding agents of merge conflicts before they edit, and brings them each other's notes.

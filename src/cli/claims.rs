@@ -6,7 +6,7 @@ use super::{
     failure::{Failure, Outcome},
     output,
 };
-use crate::{brief::receipt, engine::Whose, model::claim::Claim};
+use crate::{advice::words::receipt, notes::claim::Claim, store::engine::Whose};
 
 pub(super) fn claim(
     context: &Context,

@@ -8,34 +8,42 @@ use serde_json::{Value, json};
 use super::{
     context::Context,
     failure::{Failure, Outcome},
-    output::{self, BOLD, DIM, GREEN, RED, YELLOW, paint},
+    output::{
+        BOLD, DIM, GREEN, RED, YELLOW, paint, {self},
+    },
     table,
 };
 use crate::{
-    brief::lines::{self as words, code},
-    forecast::{
-        merge::{Kind, Part},
-        report::{Finding, Gap, Work},
-        uses::BrokenUse,
+    advice::words::lines::{
+        code, {self as words},
     },
-    model::{
+    base::{
         error::Error,
         text::{excerpt, one_line},
-        time::{self, Millis},
+        time::{
+            Millis, {self},
+        },
     },
-    repo::{
-        Anchor,
-        config::{self, Config},
+    code::uses::BrokenUse,
+    forecast::{
         lines::{Lines, Overview},
+        merge::{Kind, Part},
+        report::{Finding, Incomplete, Work},
     },
-    store::TraceStore,
+    library::TraceStore,
+    project::{
+        PathStart,
+        config::{
+            Config, {self},
+        },
+    },
 };
 
 /// Of branches without a worktree. `conflicts` lists them all.
 const MOST_IN_STATUS: usize = 10;
 
 pub(super) fn run(context: &Context, branches: &[String]) -> Outcome {
-    let locator = context.locator(Anchor::Directory)?;
+    let locator = context.locator(PathStart::Directory)?;
     let git = locator.workspace.git().ok_or_else(|| {
         Error::invalid("this folder is not in a git repository").with_hint("change to one of its worktrees")
     })?;
@@ -49,13 +57,15 @@ pub(super) fn run(context: &Context, branches: &[String]) -> Outcome {
     let chosen: Vec<String> = branches.iter().map(short).collect::<BTreeSet<_>>().into_iter().collect();
     let now = time::from_system(SystemTime::now());
     // Exit code 1 means a conflict, so having no forecast is told apart from that.
-    let no_forecast = |gap: Gap| Failure::Usage(words::gap(&gap));
+    let no_forecast = |gap: Incomplete| Failure::Usage(words::gap(&gap));
     let mut lines = Lines::for_person(git, Config::of(git)?, now, &chosen).map_err(no_forecast)?;
     // A store only adds other machines' work and what agents say of theirs, so the forecast goes on without one.
     let store = context.store_to_read();
     match &store {
         Ok(store) => store.add_far_lines(&mut lines),
-        Err(_) if locator.locate().is_ok_and(|store| store.is_shared()) => lines.note_gap(Gap::StoreUnread),
+        Err(_) if locator.locate().is_ok_and(|store| store.is_shared()) => {
+            lines.note_gap(Incomplete::StoreUnread)
+        }
         Err(_) => {}
     }
     if let Some(unknown) = chosen.iter().find(|name| lines.line(name).is_none()) {
@@ -76,7 +86,7 @@ pub(super) fn run(context: &Context, branches: &[String]) -> Outcome {
     let mut overview =
         lines.overview(&|done, steps| bar.update(|it| (it.set_len(steps as u64), it.set_pos(done as u64)).1));
     drop(bar);
-    let store = store.ok().filter(|_| !lines.gaps().contains(&Gap::StoreUnread));
+    let store = store.ok().filter(|_| !lines.gaps().contains(&Incomplete::StoreUnread));
     let team = store.map(|store| store.team(lines.config().read_plans)).unwrap_or_default();
     overview.lines.iter_mut().for_each(|work| work.by.introduce(&team));
     let omissions = words::omissions(&lines.gaps(), overview.unpaired, " Name two to compare them.");
@@ -87,7 +97,7 @@ pub(super) fn run(context: &Context, branches: &[String]) -> Outcome {
     if !overview.conflicts.is_empty() || !overview.uses.is_empty() {
         return Err(Failure::Reported);
     }
-    if lines.gaps().contains(&Gap::StoreUnread) {
+    if lines.gaps().contains(&Incomplete::StoreUnread) {
         return Err(Failure::Usage(
             "only this machine's work was compared, so there may be a conflict".into(),
         ));

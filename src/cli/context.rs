@@ -14,17 +14,17 @@ use super::{
     output,
 };
 use crate::{
+    base::error::{Error, Result},
     clients::{conversation_in_environment, is_agents_shell},
-    model::{
-        error::{Error, Result},
-        ticket::Ticket,
-    },
-    repo::{
-        Anchor, Workspace,
-        location::{self, Location, Locator},
+    library::{OVERRIDDEN_TOKEN, OpenOptions, TraceStore, Via},
+    notes::call_key::CallKey,
+    project::{
+        PathStart, Workspace,
+        location::{
+            Location, Locator, {self},
+        },
     },
     setup::shell_word,
-    store::{OVERRIDDEN_TOKEN, OpenOptions, TraceStore, Via},
 };
 
 #[derive(Clone)]
@@ -41,7 +41,7 @@ impl Context {
         Self { json: global.json, db: global.db.or_else(from_environment), project }
     }
 
-    pub(super) fn locator(&self, anchor: Anchor) -> Result<Locator> {
+    pub(super) fn locator(&self, anchor: PathStart) -> Result<Locator> {
         let directory = env::current_dir().map_err(|cause| {
             Error::unavailable(format!("the current directory cannot be used ({cause})"))
                 .with_hint("change to another")
@@ -73,7 +73,7 @@ impl Context {
     }
 
     /// Where the store is for work in this directory, which may be that of the project around it.
-    pub(super) fn nearest_locator(&self, anchor: Anchor) -> Result<Locator> {
+    pub(super) fn nearest_locator(&self, anchor: PathStart) -> Result<Locator> {
         let here = self.locator(anchor)?;
         let nearest = if here.around().is_some() { here.nearest_with_store()? } else { None };
         Ok(nearest.map_or(here, |(locator, _)| locator))
@@ -81,13 +81,13 @@ impl Context {
 
     /// The store, for a person or an agent at a shell.
     pub(super) fn store(&self) -> Result<TraceStore> {
-        let locator = self.nearest_locator(Anchor::Directory)?;
+        let locator = self.nearest_locator(PathStart::Directory)?;
         Ok(at_shell(self.open(&locator)?.with_neighbours(locator, self.options()?)))
     }
 
     /// The store that these areas belong to, for a command that writes. They are respelled for it.
     pub(super) fn store_for(&self, areas: &mut Vec<String>) -> Result<TraceStore> {
-        let locator = self.nearest_locator(Anchor::Directory)?;
+        let locator = self.nearest_locator(PathStart::Directory)?;
         if unmade_file(&locator)?.is_none() {
             return self.store()?.for_areas(areas)?.whole();
         }
@@ -105,7 +105,7 @@ impl Context {
 
     /// The store, for a command that only asks. Where there is no file yet it makes none, and finds nothing.
     pub(super) fn store_to_read(&self) -> Result<TraceStore> {
-        let locator = self.nearest_locator(Anchor::Directory)?;
+        let locator = self.nearest_locator(PathStart::Directory)?;
         let Some(path) = unmade_file(&locator)? else { return self.store() };
         notice_strays(&locator, &Location::File(path), output::notice);
         self.stand_in(locator)
@@ -172,7 +172,7 @@ fn at_shell(store: TraceStore) -> TraceStore {
     let arguments = Vec::from_iter(env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()));
     let via =
         Via::Shell { session: conversation_in_environment(variable), is_agents: is_agents_shell(variable) };
-    store.for_call(&Ticket::for_command(&arguments), via).unwrap_or(store)
+    store.for_call(&CallKey::for_command(&arguments), via).unwrap_or(store)
 }
 
 fn notice_strays(locator: &Locator, in_use: &Location, notice: fn(&str)) {

@@ -3,7 +3,7 @@
 use std::{io, process::ExitCode};
 
 use super::output;
-use crate::model::error::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 
 pub(super) type Outcome<T = ()> = Result<T, Failure>;
 

@@ -2,7 +2,9 @@
 
 use std::{
     cell::Cell,
-    io::{self, Read},
+    io::{
+        Read, {self},
+    },
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Once, OnceLock},
     thread,
@@ -15,17 +17,21 @@ use super::{
     output,
 };
 use crate::{
-    clients::event::{Answer, Event, EventKind},
-    hook::{
-        self, Hook,
-        stores::{self, Store, Stores},
+    advice::{
+        Hook,
+        state::State,
+        stores::{
+            Store, Stores, {self},
+        },
+        {self},
     },
-    model::{
+    base::{
         error::{Error, Result},
-        observation::Guard,
+        time_limit::allowed,
     },
-    repo::{Workspace, state::State},
-    time_limit::allowed,
+    clients::event::{Answer, Event, EventKind},
+    notes::observation::Guard,
+    project::Workspace,
 };
 
 /// Payloads carry whole files. One that is larger still is let through unread.
@@ -70,7 +76,7 @@ pub(super) fn run(context: &Context, HookArgs { client, guard }: HookArgs) {
 fn give_up() {
     if let Some(event) = EVENT.get().filter(|_| !SENT.is_completed()) {
         note_long_wait();
-        hook::last_resort(event, STATE.get(), send);
+        advice::last_resort(event, STATE.get(), send);
     }
 }
 

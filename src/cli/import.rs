@@ -3,7 +3,9 @@
 use std::{
     collections::BTreeSet,
     fs::File,
-    io::{self, BufReader, Read, Seek},
+    io::{
+        BufReader, Read, Seek, {self},
+    },
     path::Path,
 };
 
@@ -15,13 +17,13 @@ use super::{
     output,
 };
 use crate::{
-    engine::Imported,
-    model::{
+    base::{
         error::{Error, Result},
-        record,
         text::{counted, excerpt},
     },
-    store::TraceStore,
+    library::TraceStore,
+    notes::record,
+    store::engine::Imported,
 };
 
 const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";

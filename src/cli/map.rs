@@ -15,9 +15,9 @@ use super::{
     output,
 };
 use crate::{
+    library::TraceStore,
     map,
-    repo::{Anchor, Workspace},
-    store::TraceStore,
+    project::{PathStart, Workspace},
 };
 
 /// The same each time, so that a bookmark or an open tab finds the next map.
@@ -36,9 +36,9 @@ pub(super) struct MapArgs {
 
 pub(super) fn run(context: &Context, args: &MapArgs) -> Outcome {
     // The page acts as the person, whoever's shell started it, and its paths start at the root.
-    let mut locator = context.nearest_locator(Anchor::Root)?;
+    let mut locator = context.nearest_locator(PathStart::Root)?;
     if let Some(root) = locator.workspace.root() {
-        locator.workspace = Workspace::at(root, Anchor::Root)?;
+        locator.workspace = Workspace::at(root, PathStart::Root)?;
     }
     let store = context.open_to_follow(&locator)?;
     show(context, args, store, &Interrupt::catch()?)

@@ -40,7 +40,7 @@ use self::{
 /// It must be the first thing that the process does, because it changes settings of SQLite and of the allocator.
 pub unsafe fn main() -> ExitCode {
     // SAFETY: the process has only just started.
-    unsafe { crate::engine::tune_sqlite() };
+    unsafe { crate::store::engine::tune_sqlite() };
     match Cli::try_parse() {
         Ok(cli) => failure::exit_code(run(cli)),
         // A client takes exit 2 from a hook for a refusal, so a mistyped flag would block every tool.

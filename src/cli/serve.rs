@@ -2,7 +2,9 @@
 
 use std::{
     env,
-    io::{self, IsTerminal},
+    io::{
+        IsTerminal, {self},
+    },
     path::Path,
 };
 
@@ -13,7 +15,7 @@ use super::{
     interrupt, output,
 };
 use crate::{
-    repo::{Anchor, settings::Settings},
+    project::{PathStart, settings::Settings},
     serve::Server,
     setup::FOLDER_VARIABLE,
 };
@@ -31,7 +33,7 @@ pub(super) fn run(context: &Context, args: ServeArgs) -> Outcome {
     // A client does not start its server twice, so an outage now must not cost the session its tools.
     let mut options = context.options()?;
     options.database.may_be_down = true;
-    let locator = context.nearest_locator(Anchor::Root)?;
+    let locator = context.nearest_locator(PathStart::Root)?;
     let settings = locator.workspace.git().filter(|_| locator.given.is_none()).map(Settings::path);
     let (context, neighbours) = (context.clone(), context.options()?);
     let open = move || {

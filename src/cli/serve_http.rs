@@ -1,7 +1,9 @@
 //! `serve --http`
 
 use std::{
-    io::{self, Write},
+    io::{
+        Write, {self},
+    },
     net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
     time::SystemTime,
 };
@@ -11,14 +13,18 @@ use serde_json::{Value, json};
 
 use super::{context::Context, failure::Outcome, output};
 use crate::{
-    engine::Reach,
-    model::time,
-    repo::{Anchor, project},
+    base::time,
+    project::{PathStart, name as project_name},
     serve::{
         Listing, Replies, Server,
-        http::{self, Settings},
-        web::guard::{self, AllowList},
+        http::{
+            Settings, {self},
+        },
+        web::guard::{
+            AllowList, {self},
+        },
     },
+    store::engine::Reach,
 };
 
 #[derive(Args, Default)]
@@ -40,12 +46,12 @@ pub(super) fn run(
     args: HttpArgs,
     (replies, listing): (Replies, Listing),
 ) -> Outcome {
-    let locator = context.locator(Anchor::Root)?;
+    let locator = context.locator(PathStart::Root)?;
     let mut options = context.options()?;
     options.database.on_notice = warn;
     let store = context.open_with(&locator, options)?;
     let serves_all = store.engine.project().is_some()
-        && project::chosen(context.project.as_deref(), &locator.workspace)?.is_none();
+        && project_name::chosen(context.project.as_deref(), &locator.workspace)?.is_none();
     let reach = if serves_all { Reach::EveryProject } else { Reach::ThisProject };
     if !args.allow_host.is_empty() && !store.engine.direct()?.ever_had_token(reach)? {
         warn("There is no token, so anyone who reaches this server by a proxy may use it.");

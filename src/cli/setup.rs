@@ -14,14 +14,16 @@ use super::{
     },
 };
 use crate::{
+    base::{error::Error, text::counted},
     clients::{CLIENTS, Client},
-    model::{error::Error, text::counted},
-    repo::{
-        Anchor,
+    project::{
+        PathStart,
         config::{Config, FILE_NAME},
         sharing::Sharing,
     },
-    setup::{self, Level, Plan, Project, StorePlan},
+    setup::{
+        Level, Plan, Project, StorePlan, {self},
+    },
 };
 
 pub(super) fn init(context: &Context, args: &InitArgs) -> Outcome {
@@ -202,7 +204,7 @@ pub(super) fn uninstall(context: &Context, user: bool, dry_run: bool) -> Outcome
 
 /// No hook is left to do it later. Gives a remark if it fails.
 fn withdraw_lines(context: &Context) -> Option<String> {
-    let locator = context.locator(Anchor::Directory).ok()?;
+    let locator = context.locator(PathStart::Directory).ok()?;
     let location = locator.locate().ok().filter(|store| store.is_shared())?;
     Sharing::with(locator.workspace.git()?, &location)?;
     let error = context.open(&locator).and_then(|store| store.withdraw_lines()).err()?;
@@ -227,7 +229,7 @@ pub(super) fn doctor(context: &Context) -> Outcome {
 }
 
 fn project(context: &Context) -> Outcome<Project> {
-    Ok(Project::new(context.locator(Anchor::Directory)?, env::var_os("PATH"), env::current_exe().ok()))
+    Ok(Project::new(context.locator(PathStart::Directory)?, env::var_os("PATH"), env::current_exe().ok()))
 }
 
 fn nothing_written(error: Error) -> Failure {

@@ -9,8 +9,8 @@ use super::{
     output::{BLUE, BOLD, GREEN, RED, YELLOW, paint},
 };
 use crate::{
+    base::text::{counted, is_invisible},
     clients::{CLIENTS, Client},
-    model::text::{counted, is_invisible},
     setup::{Change, Finding, Level, Plan, Project},
 };
 

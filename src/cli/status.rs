@@ -6,19 +6,22 @@ use super::{
     conflicts,
     context::{Context, unmade_file},
     failure::Outcome,
-    output::{self, BOLD, paint},
+    output::{
+        BOLD, paint, {self},
+    },
     table,
 };
 use crate::{
-    engine::Summary,
+    base::text::one_line,
     forecast::report::Work,
-    model::{query::Gradient, text::one_line, trace::Trace},
-    repo::Anchor,
+    notes::{query::Gradient, trace::Trace},
+    project::PathStart,
+    store::engine::Summary,
 };
 
 pub(super) fn run(context: &Context) -> Outcome {
     let store = context.store_to_read()?;
-    let unmade = unmade_file(&context.nearest_locator(Anchor::Directory)?)?;
+    let unmade = unmade_file(&context.nearest_locator(PathStart::Directory)?)?;
     let place = unmade.as_ref().map_or_else(|| store.engine.describe(), |path| path.display().to_string());
     if unmade.is_some() {
         output::notice("there is no store yet. `stigmergy-mcp init` makes one, and so does the first note.");

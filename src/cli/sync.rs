@@ -4,15 +4,17 @@ use clap::Args;
 
 use super::{
     context::Context,
-    failure::{self, Failure},
-    output::{self, BOLD, DIM, paint},
+    failure::{
+        Failure, {self},
+    },
+    output::{
+        BOLD, DIM, paint, {self},
+    },
 };
 use crate::{
-    model::{
-        text::{counted, excerpt},
-        trace::short_id,
-    },
-    repo::Anchor,
+    base::text::{counted, excerpt},
+    notes::trace::short_id,
+    project::PathStart,
     sync::{Changes, Exchange, Named, Outcome, REF, Remote, Screen},
 };
 
@@ -29,7 +31,7 @@ pub(super) struct SyncArgs {
 }
 
 pub(super) fn run(context: &Context, args: &SyncArgs) -> failure::Outcome {
-    let locator = context.nearest_locator(Anchor::Directory)?;
+    let locator = context.nearest_locator(PathStart::Directory)?;
     let Some(git) = locator.workspace.git() else {
         return Err(Failure::Failed(
             "sync goes through a git remote: run it inside a repository that has its own store".to_owned(),

@@ -5,11 +5,17 @@ use terminal_size::Width;
 use unicode_width::UnicodeWidthStr;
 
 use super::output::{BLUE, BOLD, DIM, GREEN, RED, YELLOW, paint};
-use crate::model::{
-    claim::HeldArea,
-    text::{excerpt, one_line},
-    time::{self, Millis},
-    trace::{Trace, TraceType},
+use crate::{
+    base::{
+        text::{excerpt, one_line},
+        time::{
+            Millis, {self},
+        },
+    },
+    notes::{
+        claim::HeldArea,
+        trace::{Trace, TraceType},
+    },
 };
 
 /// A wider cell pushes its own row out of line, and not the whole table off the screen.

@@ -7,12 +7,14 @@ use serde_json::json;
 use super::{
     context::Context,
     failure::Outcome,
-    output::{self, BOLD, DIM},
+    output::{
+        BOLD, DIM, {self},
+    },
     table,
 };
 use crate::{
-    engine::AccessToken,
-    model::{text::one_line, time},
+    base::{text::one_line, time},
+    store::engine::AccessToken,
 };
 
 #[derive(Subcommand)]

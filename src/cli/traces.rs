@@ -1,6 +1,8 @@
 //! `deposit`, `sense`, `gradient`, `reinforce`, `pin`, `unpin`, `resolve` and `export`
 
-use std::io::{self, BufWriter, Write};
+use std::io::{
+    BufWriter, Write, {self},
+};
 
 use serde_json::json;
 
@@ -11,15 +13,15 @@ use super::{
     output, table,
 };
 use crate::{
-    brief::{Briefing, receipt, wording},
-    model::{
+    advice::words::{Briefing, receipt, wording},
+    base::limits,
+    library::TraceStore,
+    notes::{
         deposit::Deposit,
-        limits,
         query::{DEFAULT_MIN_INTENSITY, Filter, Gradient, Sense, WireGradient},
         record,
         trace::Trace,
     },
-    store::TraceStore,
 };
 
 pub(super) fn deposit(context: &Context, args: DepositArgs) -> Outcome {

@@ -16,28 +16,31 @@ use super::{
     context::Context,
     failure::Outcome,
     interrupt::Interrupt,
-    output::{self, BOLD, DIM, GREEN, RED, YELLOW, paint},
+    output::{
+        BOLD, DIM, GREEN, RED, YELLOW, paint, {self},
+    },
     table,
 };
 use crate::{
-    brief::wording,
-    engine::Link,
-    map::{Conflict, Forecast},
-    model::mark::Mark,
-    model::{
+    advice::words::wording,
+    base::{
         error::{ErrorKind, Result},
-        footprint::Footprint,
         text::{excerpt, one_line},
-        time::{self, Millis},
+        time::{
+            Millis, {self},
+        },
     },
-    repo::Anchor,
+    map::{Conflict, Forecast},
+    notes::{footprint::Footprint, mark::Mark},
+    project::PathStart,
+    store::Link,
 };
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 pub(super) fn run(context: &Context, last: usize) -> Outcome {
     Interrupt::exits()?;
-    let store = Arc::new(context.open_to_follow(&context.nearest_locator(Anchor::Directory)?)?);
+    let store = Arc::new(context.open_to_follow(&context.nearest_locator(PathStart::Directory)?)?);
     let mut seen = before_latest(&store.engine, last)?;
     output::notice(&format!(
         "watching {} for notes, claims, edits and conflicts. Ctrl-C stops.",

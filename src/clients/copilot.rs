@@ -6,23 +6,21 @@ use serde_json::{Value, json};
 use super::{
     Boundaries, Client, Hooks,
     claude::events,
+    edit::{PatchStyle, ReplaceStyle},
     event::{Answer, Event, EventKind, Work},
     identity::{IdNames, Identity},
     payload::Payload,
     settings::{HookEntries, MCP_SERVERS, Reach, SettingsFile, Setup, Signs, Syntax},
+    shell::Dialect,
     switches::{Off, Switch, Switches},
     tools::{
         EXACT_STYLE, SYSTEM_SHELL, editing, patching, reading, replacement, replacing, running_in, writing,
     },
     vscode,
 };
-use crate::{
-    model::{
-        edit::{PatchStyle, ReplaceStyle},
-        event::{Ancestor, TurnSignal},
-        holder::Holder,
-    },
-    shell::Dialect,
+use crate::notes::{
+    agent_id::AgentId,
+    event::{Ancestor, TurnSignal},
 };
 
 pub(super) const HOOK_FILE: SettingsFile =
@@ -138,7 +136,7 @@ fn event(payload: &Payload<'_>) -> Option<Event> {
 fn ancestors(event: &Event) -> Vec<Ancestor> {
     let session = event.transcript.as_deref().and_then(|file| file.parent()?.file_name()?.to_str());
     let (Some(session), [parent, _]) = (session, &event.conversation[..]) else { return Vec::new() };
-    let mut holders = vec![Holder::in_session(session, Some(parent)), Holder::conversation([session])];
+    let mut holders = vec![AgentId::in_session(session, Some(parent)), AgentId::conversation([session])];
     holders.dedup();
     holders.into_iter().map(|holder| Ancestor { holder, until: None }).collect()
 }

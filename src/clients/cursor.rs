@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     Boundaries, Client, Hooks, Samples,
+    edit::Change,
     event::{Answer, Event, EventKind, Work},
     identity::Identity,
     payload::Payload,
@@ -16,7 +17,7 @@ use super::{
         writing,
     },
 };
-use crate::model::{edit::Change, event::TurnSignal};
+use crate::notes::event::TurnSignal;
 
 const FILES: &[SettingsFile] = &[
     SettingsFile::server(

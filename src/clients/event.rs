@@ -7,16 +7,18 @@ use std::{
 
 use serde_json::Value;
 
-use super::{Client, plan::Plan};
-use crate::{
-    model::{
-        edit::{Change, Edit},
-        event::{self, Ancestor, Call, TurnSignal},
-        holder::Holder,
-        run::Run,
-        ticket::Ticket,
+use super::{
+    Client,
+    edit::{Change, Edit},
+    plan::Plan,
+    shell::{effects::Effects, run::Run},
+};
+use crate::notes::{
+    agent_id::AgentId,
+    call_key::CallKey,
+    event::{
+        Ancestor, Call, TurnSignal, {self},
     },
-    shell::effects::Effects,
 };
 
 pub(crate) type EventKind = event::EventKind<Work>;
@@ -64,7 +66,7 @@ pub(crate) struct Work {
     pub(crate) run: Option<Run>,
     pub(crate) call: Call,
     /// Calls to our own tools or command line.
-    pub(crate) own_calls: Vec<Ticket>,
+    pub(crate) own_calls: Vec<CallKey>,
 }
 
 impl Work {
@@ -147,16 +149,16 @@ impl Event {
         ancestors
     }
 
-    pub(crate) fn holder(&self) -> Holder {
+    pub(crate) fn holder(&self) -> AgentId {
         self.holder_at(self.conversation.len())
     }
 
-    pub(crate) fn parents(&self) -> impl Iterator<Item = Holder> {
+    pub(crate) fn parents(&self) -> impl Iterator<Item = AgentId> {
         (1..self.conversation.len()).map(|depth| self.holder_at(depth))
     }
 
-    fn holder_at(&self, depth: usize) -> Holder {
-        Holder::conversation(self.conversation[..depth].iter().map(String::as_str))
+    fn holder_at(&self, depth: usize) -> AgentId {
+        AgentId::conversation(self.conversation[..depth].iter().map(String::as_str))
     }
 
     /// Such as `claude-0c23`. It takes the id's end, because some ids start with the time.

@@ -1,7 +1,7 @@
 //! Which conversation a shell command or a tool call comes from.
 
 use super::CLIENTS;
-use crate::model::holder::Holder;
+use crate::notes::agent_id::AgentId;
 
 /// Where a client says who is acting.
 pub(super) struct Identity {
@@ -33,14 +33,14 @@ impl IdNames {
         Self { session: Some(name), thread: None }
     }
 
-    fn holder<T: AsRef<str>>(&self, lookup: impl Fn(&str) -> Option<T>) -> Option<Holder> {
+    fn holder<T: AsRef<str>>(&self, lookup: impl Fn(&str) -> Option<T>) -> Option<AgentId> {
         let [session, thread] = [self.session, self.thread].map(|name| lookup(name?));
         let thread = thread.as_ref().map(T::as_ref);
-        Some(Holder::in_session(session.as_ref().map(T::as_ref).or(thread)?, thread))
+        Some(AgentId::in_session(session.as_ref().map(T::as_ref).or(thread)?, thread))
     }
 }
 
-pub(crate) fn conversation_in_environment(lookup: impl Fn(&str) -> Option<String>) -> Option<Holder> {
+pub(crate) fn conversation_in_environment(lookup: impl Fn(&str) -> Option<String>) -> Option<AgentId> {
     // A client inherits the variables of one that started it, which is most often the first in the list.
     CLIENTS.iter().rev().find_map(|client| client.identity.variables.holder(&lookup))
 }
@@ -51,7 +51,7 @@ pub(crate) fn is_agents_shell(lookup: impl Fn(&str) -> Option<String>) -> bool {
     signs.any(|name| lookup(name).is_some()) || conversation_in_environment(lookup).is_some()
 }
 
-pub(crate) fn conversation_in_meta<'a>(meta: impl Fn(&str) -> Option<&'a str>) -> Option<Holder> {
+pub(crate) fn conversation_in_meta<'a>(meta: impl Fn(&str) -> Option<&'a str>) -> Option<AgentId> {
     CLIENTS.iter().find_map(|client| client.identity.meta.holder(&meta))
 }
 

@@ -6,7 +6,7 @@ use jsonc_parser::{ParseOptions, cst::CstRootNode};
 use serde_json::Value;
 
 use super::{Boundaries, Variables, event::Event, side_files};
-use crate::{PROGRAM, model::event::TurnSignal, repo::Workspace};
+use crate::{PROGRAM, notes::event::TurnSignal, project::Workspace};
 
 impl Event {
     /// Whether hooks will learn of each of the model's turns. It may read files, so ask it once in a

@@ -4,6 +4,7 @@ pub(crate) mod claude;
 pub(crate) mod codex;
 mod copilot;
 mod cursor;
+pub(crate) mod edit;
 pub(crate) mod event;
 mod gemini;
 mod identity;
@@ -16,6 +17,7 @@ mod payload;
 mod pi;
 pub(crate) mod plan;
 pub(crate) mod settings;
+pub(crate) mod shell;
 mod side_files;
 pub(crate) mod switches;
 #[cfg(all(test, feature = "cli"))]
@@ -35,7 +37,7 @@ use self::{
     payload::Payload,
     settings::Setup,
 };
-use crate::{model::event::Ancestor, repo::Workspace};
+use crate::{notes::event::Ancestor, project::Workspace};
 
 pub(crate) static CLIENTS: [&Client; 8] = [
     &claude::CLIENT,

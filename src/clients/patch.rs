@@ -1,7 +1,9 @@
 //! Reads a patch of the `*** Begin Patch` kind, which Codex and OpenCode use.
 
-use super::event::Work;
-use crate::model::edit::{Change, Chunk, Line, PatchStyle};
+use super::{
+    edit::{Change, Chunk, Line, PatchStyle},
+    event::Work,
+};
 
 /// `locate` turns a path in the patch into one from the event's directory.
 pub(crate) fn add_edits(patch: &str, style: PatchStyle, locate: impl Fn(&str) -> String, work: &mut Work) {

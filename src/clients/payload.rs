@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::model::json::mend_surrogates;
+use crate::base::json::mend_surrogates;
 
 /// A JSON object whose values are still text. Anything else reads as an empty one.
 #[derive(Default)]

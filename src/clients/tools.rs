@@ -5,16 +5,19 @@ use std::path::Path;
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{event::Work, patch, payload::Payload, plan::Plan};
-use crate::{
-    model::{
-        edit::{Change, LineEnds, PatchStyle, ReplaceStyle, Replacement},
-        event::Call,
+use super::{
+    edit::{Change, LineEnds, PatchStyle, ReplaceStyle, Replacement},
+    event::Work,
+    patch,
+    payload::Payload,
+    plan::Plan,
+    shell::{
+        Dialect,
         run::Run,
+        {self},
     },
-    serve::tools::Tool,
-    shell::{self, Dialect},
 };
+use crate::{notes::event::Call, serve::tools::Tool};
 
 /// A model may word these anew when it repeats a call, and the call still does the same.
 const REMARKS: [&str; 5] = ["description", "instruction", "justification", "timeout", "wait_for_previous"];

@@ -2,8 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::event::Work;
-use crate::{model::edit::Change, shell::effects::Effects};
+use super::{edit::Change, event::Work, shell::effects::Effects};
 
 const EDITS: &str =
     "append copy create delete edit insert modify move patch remove rename replace save update write";

@@ -6,6 +6,7 @@ use super::{
     Boundaries, Client, Hooks,
     claude::events,
     copilot,
+    edit::{Change, PatchStyle},
     event::{Answer, Event, EventKind, Work},
     identity::Identity,
     payload::Payload,
@@ -16,7 +17,6 @@ use super::{
         EXACT_STYLE, SYSTEM_SHELL, editing, patching, planning, reading, replacement, replacing, writing,
     },
 };
-use crate::model::edit::{Change, PatchStyle};
 
 const SERVER: ServerEntry = ServerEntry { list: "servers", kind: Some("stdio"), ..MCP_SERVERS };
 

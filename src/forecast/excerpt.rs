@@ -4,10 +4,8 @@ use std::{collections::HashSet, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    diff::{Diff, Hunk},
-    patches::Withheld,
-};
+use super::patches::Withheld;
+use crate::code::diff::{Diff, Hunk};
 
 const MOST_ROWS: usize = 200;
 const LONGEST_ROW_BYTES: usize = 400;

@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{
+use super::excerpt::{
+    Row, {self},
+};
+use crate::code::{
     content::Content,
     diff::{ChangeId, Diff, Hunk, Span, touch},
-    excerpt::{self, Row},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{
-    content::{self, Content},
+use super::{excerpt::shown, merge::regions, patches::Withheld};
+use crate::code::{
+    content::{
+        Content, {self},
+    },
     diff::{Diff, Hunk},
-    excerpt::shown,
-    merge::regions,
-    patches::Withheld,
 };
 
 const CONTEXT: usize = 3;

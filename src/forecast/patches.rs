@@ -5,15 +5,14 @@
 
 use std::{io::Write, ops::Range};
 
-use super::{
-    content::Content,
-    diff::{Diff, Hunk, digest},
-    merge::regions,
-};
-use crate::model::{
-    credential,
-    shared_line::{PATCHES_IN_A_FILE, Patch},
-    text::counted,
+use super::merge::regions;
+use crate::{
+    base::{credential, text::counted},
+    code::{
+        content::Content,
+        diff::{Diff, Hunk, digest},
+    },
+    notes::shared_branch::{PATCHES_IN_A_FILE, Patch},
 };
 
 const STAND_IN: &str = "\0withheld ";
@@ -85,19 +84,19 @@ fn added_by(patch: &Patch, room: &mut usize) -> Vec<u8> {
 }
 
 /// The lines that were not shared, if this one stands in for some.
-pub(super) struct Withheld {
-    pub(super) digest: u64,
+pub(crate) struct Withheld {
+    pub(crate) digest: u64,
     count: u64,
 }
 
 impl Withheld {
-    pub(super) fn behind(line: &[u8]) -> Option<Self> {
+    pub(crate) fn behind(line: &[u8]) -> Option<Self> {
         let numbers = std::str::from_utf8(line.strip_prefix(STAND_IN.as_bytes())?).ok()?;
         let (digest, count) = numbers.trim_end().split_once(' ')?;
         Some(Self { digest: digest.parse().ok()?, count: count.parse().ok()? })
     }
 
-    pub(super) fn label(&self) -> String {
+    pub(crate) fn label(&self) -> String {
         format!("({}, not shared)", counted(self.count, "line"))
     }
 }

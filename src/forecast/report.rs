@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    diff::{ChangeId, Span},
-    merge::Conflict,
+use super::merge::Conflict;
+use crate::{
+    base::time::Millis,
+    code::diff::{ChangeId, Span},
+    notes::team::Team,
 };
-use crate::model::{team::Team, time::Millis};
 
 /// In the order in which a change that several lines hold is put down to them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -146,7 +147,7 @@ impl From<&Finding> for Followed {
 
 /// Why a forecast is incomplete. It is said once, so that silence never passes for all clear.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) enum Gap {
+pub(crate) enum Incomplete {
     /// The deadline came first. What was done is kept for the next event.
     Unfinished,
     NoGit,

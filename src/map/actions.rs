@@ -3,9 +3,9 @@
 use serde::Deserialize;
 
 use super::{Map, locked};
-use crate::model::{
-    deposit::Deposit,
-    error::{Error, Result},
+use crate::{
+    base::error::{Error, Result},
+    notes::deposit::Deposit,
 };
 
 /// What one click on "Confirm" adds to a trace's intensity.

@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::model::{
-    actor::AgentStatus, claim::HeldArea, footprint::Footprint, holder::Holder, team::Team, time::Millis,
+use crate::{
+    base::time::Millis,
+    notes::{actor::AgentStatus, agent_id::AgentId, claim::HeldArea, footprint::Footprint, team::Team},
 };
 
 #[derive(Default, Serialize)]
@@ -144,7 +145,7 @@ impl Roster {
             } else {
                 agent.branch.clone()
             };
-            team.intent_of(&Holder::from_id(holder)).unwrap_or_default().clone_into(&mut agent.intent);
+            team.intent_of(&AgentId::from_id(holder)).unwrap_or_default().clone_into(&mut agent.intent);
         }
         self.agents
     }

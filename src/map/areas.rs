@@ -6,7 +6,7 @@ use super::{
     Map,
     tree::{NodeKind, Places},
 };
-use crate::model::text::fold;
+use crate::base::text::fold;
 
 const MOST_COMPLETIONS: usize = 12;
 

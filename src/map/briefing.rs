@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Map;
 use crate::{
-    brief::tokens,
-    model::{error::Result, limits::BRIEFING_TOKENS, query::Sense},
+    advice::words::tokens,
+    base::{error::Result, limits::BRIEFING_TOKENS},
+    notes::query::Sense,
 };
 
 #[derive(Deserialize)]

@@ -2,9 +2,11 @@
 
 use super::files::Listing;
 use crate::{
-    forecast::{content::Content, panes::Pane},
-    model::{anchor::LineRange, area::Area},
-    repo::{Files, git::canonical},
+    advice::files::Files,
+    code::content::Content,
+    forecast::panes::Pane,
+    git::checkout::canonical,
+    notes::{anchor::LineRange, area::Area},
 };
 
 /// Only a listed file is shown, and none behind a link, which could lead to an ignored one.

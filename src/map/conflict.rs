@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::{
-    brief::lines as words,
-    forecast::{panes::Pane, report::Finding, uses::BrokenUse},
-    repo::lines::Lines,
+    advice::words::lines as words,
+    code::uses::BrokenUse,
+    forecast::{lines::Lines, panes::Pane, report::Finding},
 };
 
 #[derive(Clone, Default, Hash, Serialize)]

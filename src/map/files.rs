@@ -12,7 +12,10 @@ use super::{
     refreshed::{MIN_PAUSE, Refreshed},
     tree::Tree,
 };
-use crate::repo::{Workspace, git, location::DEFAULT_FILE};
+use crate::{
+    git,
+    project::{Workspace, location::DEFAULT_FILE},
+};
 
 const PAUSE_FACTOR: u32 = 30;
 

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use super::{agents::Roster, view::ViewQuery};
 use crate::{
-    engine::TraceRow,
-    model::{area::MODULE_SEPARATOR, claim::HeldArea, footprint::Footprint, record::parse_tags, text::fold},
+    base::text::fold,
+    notes::{area::MODULE_SEPARATOR, claim::HeldArea, footprint::Footprint, record::parse_tags},
+    store::engine::TraceRow,
 };
 
 pub(super) struct Filter<'a> {

@@ -11,11 +11,16 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Conflict, Refreshed};
 use crate::{
-    brief::lines as words,
-    forecast::report::{Gap, Role, Work},
-    model::time::{self, Millis},
-    repo::{config::Config, lines::Lines},
-    store::TraceStore,
+    advice::words::lines as words,
+    base::time::{
+        Millis, {self},
+    },
+    forecast::{
+        lines::Lines,
+        report::{Incomplete, Role, Work},
+    },
+    library::TraceStore,
+    project::config::Config,
 };
 
 /// Looking takes at most a quarter of the time of one core.
@@ -137,7 +142,10 @@ impl Forecast {
         self.is_whole = lines.gaps().iter().all(|gap| {
             matches!(
                 gap,
-                Gap::NoCommonCommit(_) | Gap::UnknownBase { .. } | Gap::PartlyShared(_) | Gap::Unfetched
+                Incomplete::NoCommonCommit(_)
+                    | Incomplete::UnknownBase { .. }
+                    | Incomplete::PartlyShared(_)
+                    | Incomplete::Unfetched
             )
         });
         self.places = lines.places();

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::wire::LISTED_CHARACTERS;
-use crate::model::{text::excerpt, trace::TraceType};
+use crate::{base::text::excerpt, notes::trace::TraceType};
 
 /// A tile has room to name this many agents or lines of work.
 const MOST_NAMED: usize = 4;

@@ -42,9 +42,10 @@ use tokio::runtime;
 pub(crate) use self::{conflict::Conflict, forecast::Forecast, refreshed::Refreshed};
 use self::{files::Listing, moves::Moves, tree::Places};
 use crate::{
-    model::{area::Area, error::Result, trace::Trace},
+    base::error::Result,
+    library::TraceStore,
+    notes::{area::Area, trace::Trace},
     serve::web::listener::Listener,
-    store::TraceStore,
 };
 
 const STOP_TIMEOUT: Duration = Duration::from_millis(50);

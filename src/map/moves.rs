@@ -10,9 +10,11 @@ use std::{
 
 use super::files::Listing;
 use crate::{
-    model::{area::Area, error::Result, mark::Presumption, text::is_git_id, trace::Trace},
-    repo::{Files, git},
-    store::TraceStore,
+    advice::files::Files,
+    base::{error::Result, text::is_git_id},
+    git,
+    library::TraceStore,
+    notes::{area::Area, mark::MoveGuess, trace::Trace},
 };
 
 const MOST_COMMITS: usize = 8;
@@ -54,7 +56,7 @@ impl Moves {
                     && former.last_seq(|it| files.confirms(it)) == Some(i64::MAX)
                 {
                     // The next edit would hide a move that only content shows. The view is right without a record.
-                    if let Some(Presumption::Moved { old, new, .. }) = former.presumed_move() {
+                    if let Some(MoveGuess::Moved { old, new, .. }) = former.presumed_move() {
                         let _ = store.engine.record_moves(vec![(old, new)]);
                     }
                     destinations.insert(former.area.key().to_owned(), new.clone());

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Map, actions::perform, areas, briefing, guard::guard, view};
 use crate::{
-    model::error::{ErrorKind, Result},
+    base::error::{ErrorKind, Result},
     serve::web::blocking,
 };
 

@@ -7,17 +7,16 @@ use super::{
     tree::NodeKind, wire::Card,
 };
 use crate::{
-    engine::Link,
-    model::{
+    advice::files::Files,
+    base::{error::Result, text::fold},
+    library::TraceStore,
+    notes::{
         area::{Area, encloses},
         decay::Strength,
-        error::Result,
         mark::{Bearing, Entry, Mark},
-        text::fold,
         trace::TraceType,
     },
-    repo::Files,
-    store::TraceStore,
+    store::Link,
 };
 
 const FIRST_SHOWN: usize = 20;

@@ -6,7 +6,9 @@ use std::{
 };
 
 use super::{
-    agents::{self, Activity, Roster},
+    agents::{
+        Activity, Roster, {self},
+    },
     conflict::Conflict,
     filter::Filter,
     forecast::Forecast,
@@ -19,16 +21,18 @@ use super::{
     wire::kind_of,
 };
 use crate::{
-    engine::{Link, Presence, TraceRow},
-    model::{
+    base::{error::Result, time::Millis},
+    notes::{
         area::{Area, encloses},
         decay::Strength,
-        error::Result,
         footprint::{ACTIVE_FOR, Footprint},
         mark::Mark,
         record::parse_tags,
-        time::Millis,
         trace::TraceType,
+    },
+    store::{
+        Link,
+        engine::{Presence, TraceRow},
     },
 };
 

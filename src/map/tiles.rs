@@ -8,8 +8,8 @@ use super::{
     wire::LISTED_CHARACTERS,
 };
 use crate::{
-    engine::Link,
-    model::{error::Result, text::excerpt},
+    base::{error::Result, text::excerpt},
+    store::Link,
 };
 
 /// Sizes in square pixels: the smallest tile, the smallest with a note, and the smallest open folder.

@@ -2,10 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{
-    engine::Link,
-    model::{error::Result, mark::Mark},
-};
+use crate::{base::error::Result, notes::mark::Mark, store::Link};
 
 pub(super) struct Top<Rank> {
     most: usize,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::model::{area::Area, text::fold};
+use crate::{base::text::fold, notes::area::Area};
 
 /// An index into the tree. A parent's index is always lower than its child's.
 pub(super) type Id = usize;

@@ -13,11 +13,16 @@ use super::{
     moves::Moves,
     selection::{Selection, Selector},
     tally::{Known, Tally},
-    tiles::{self, Tile},
+    tiles::{
+        Tile, {self},
+    },
     tree::{Id, Places, ROOT},
     wire::{Card, time_of},
 };
-use crate::model::{error::Result, mark::Mark, query::DEFAULT_MIN_INTENSITY, time::Millis};
+use crate::{
+    base::{error::Result, time::Millis},
+    notes::{mark::Mark, query::DEFAULT_MIN_INTENSITY},
+};
 
 pub(super) const DANGERS: usize = 5;
 pub(super) const RECENT: usize = 20;

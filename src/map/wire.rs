@@ -4,13 +4,12 @@ use serde::Serialize;
 
 use super::agents::Roster;
 use crate::{
+    base::{text::shorten, time::Millis},
     forecast::panes::Pane,
-    model::{
+    notes::{
         anchor::LineRange,
         area::Area,
         mark::{Drift, Mark},
-        text::shorten,
-        time::Millis,
     },
 };
 

@@ -1,9 +1,13 @@
 //! The least MCP client that can try a real server process, for `demo` and `doctor`.
 
 use std::{
-    io::{self, BufRead, BufReader, Write},
+    io::{
+        BufRead, BufReader, Write, {self},
+    },
     process::{Child, ChildStdin, Command, Stdio},
-    sync::mpsc::{self, Receiver},
+    sync::mpsc::{
+        Receiver, {self},
+    },
     time::Duration,
 };
 

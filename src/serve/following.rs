@@ -10,7 +10,7 @@ use std::{
     time::SystemTime,
 };
 
-use crate::{model::error::Result, store::TraceStore};
+use crate::{base::error::Result, library::TraceStore};
 
 pub(super) struct Following {
     settings: PathBuf,

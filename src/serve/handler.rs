@@ -12,11 +12,7 @@ use rmcp::{
 };
 
 use super::{Server, schema, tools::Tool};
-use crate::{
-    clients,
-    model::{fields::Fields, text::excerpt},
-    store::Via,
-};
+use crate::{base::text::excerpt, clients, library::Via, notes::fields::Fields};
 
 /// Kept apart from `Server`, so that rmcp's traits are no part of the public interface.
 #[derive(Clone)]

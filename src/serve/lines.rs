@@ -1,10 +1,12 @@
 //! Reads lines of JSON in bounded memory.
 
-use std::io::{self, BufRead, Read};
+use std::io::{
+    BufRead, Read, {self},
+};
 
 use serde_json::Value;
 
-use crate::model::{json::Nesting, limits::MESSAGE_BYTES};
+use crate::base::{json::Nesting, limits::MESSAGE_BYTES};
 
 pub(super) enum Line {
     Whole(Vec<u8>),
@@ -25,7 +27,7 @@ pub(super) fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {
     {
         return Ok(Some(Line::Whole(line)));
     }
-    let mut outline = Outline::default();
+    let mut outline = FileSymbols::default();
     loop {
         outline.feed(&line);
         let ended = line.ends_with(b"\n");
@@ -38,19 +40,19 @@ pub(super) fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {
 
 /// The id of a message that cannot be parsed as a whole.
 pub(super) fn id_of(line: &[u8]) -> Option<Value> {
-    let mut outline = Outline::default();
+    let mut outline = FileSymbols::default();
     outline.feed(line);
     outline.id()
 }
 
 /// A message with everything nested emptied out. Some clients put the id after the parameters.
 #[derive(Default)]
-struct Outline {
+struct FileSymbols {
     nesting: Nesting,
     text: Vec<u8>,
 }
 
-impl Outline {
+impl FileSymbols {
     const MAX_BYTES: usize = 4096;
 
     fn feed(&mut self, bytes: &[u8]) {

@@ -14,14 +14,16 @@ pub(crate) mod tools;
 pub(crate) mod web;
 
 use std::{
-    io::{self, Read, Write},
+    io::{
+        Read, Write, {self},
+    },
     sync::Arc,
 };
 
 use self::following::Following;
 use crate::{
-    model::error::{Error, Result},
-    store::TraceStore,
+    base::error::{Error, Result},
+    library::TraceStore,
 };
 
 /// The form of replies to calls that do not give `max_tokens`. [`Server`] has an example.

@@ -3,7 +3,9 @@
 //! Schemas are flat, with one plain type for each property, and give ranges and defaults in words:
 //! some clients drop `minimum` and `default`, and others refuse richer forms.
 
-use rmcp::model::{self, ToolAnnotations};
+use rmcp::model::{
+    ToolAnnotations, {self},
+};
 use serde_json::{Map, Value, json};
 
 use super::{Listing, tools::Tool};

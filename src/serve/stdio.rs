@@ -8,7 +8,9 @@
 
 use std::{
     collections::VecDeque,
-    io::{self, BufReader, ErrorKind, Read, Write},
+    io::{
+        BufReader, ErrorKind, Read, Write, {self},
+    },
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
@@ -23,9 +25,11 @@ use tokio::sync::Notify;
 
 use super::{
     handler::Handler,
-    lines::{self, Line},
+    lines::{
+        Line, {self},
+    },
 };
-use crate::model::{
+use crate::base::{
     json::mend_surrogates,
     limits::{MESSAGE_BYTES, MESSAGES_IN_A_BATCH},
 };
@@ -95,7 +99,7 @@ impl Transport<RoleServer> for LineTransport {
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         let mut streams = self.streams();
-        streams.reply(crate::model::json::to_text(&message));
+        streams.reply(crate::base::json::to_text(&message));
         if matches!(message, JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)) {
             streams.answering = false;
             self.answered.notify_one();

@@ -4,22 +4,26 @@ use serde_json::{Map, Value};
 
 use super::{Listing, Replies, schema};
 use crate::{
-    brief::{Briefing, receipt},
-    engine::Whose,
-    model::{
+    advice::words::{Briefing, receipt},
+    base::{error::Result, json, limits, text::excerpt},
+    library::TraceStore,
+    notes::{
         area::Area,
-        claim::{self, Claim, HeldArea},
-        conversation::Subject,
-        deposit::{self, Deposit},
-        error::Result,
+        call_key::CallKey,
+        claim::{
+            Claim, HeldArea, {self},
+        },
+        conversation::NoticeId,
+        deposit::{
+            Deposit, {self},
+        },
         fields::{Fields, Id, Object},
-        json, limits,
-        query::{self, Gradient, Sense, WireGradient},
-        text::excerpt,
-        ticket::Ticket,
+        query::{
+            Gradient, Sense, WireGradient, {self},
+        },
         trace::Trace,
     },
-    store::TraceStore,
+    store::engine::Whose,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,8 +60,8 @@ impl Tool {
     }
 
     /// How a hook and the server both recognise one call.
-    pub(crate) fn ticket(self, call_id: Option<&str>, arguments: &Map<String, Value>) -> Ticket {
-        Ticket::for_tool(call_id, self.name(), arguments.iter().filter(|(name, _)| *name != CLIENT_ARGUMENT))
+    pub(crate) fn ticket(self, call_id: Option<&str>, arguments: &Map<String, Value>) -> CallKey {
+        CallKey::for_tool(call_id, self.name(), arguments.iter().filter(|(name, _)| *name != CLIENT_ARGUMENT))
     }
 
     /// The reply, and then any remarks in a block of their own, so that the first always parses.
@@ -109,7 +113,7 @@ struct Call {
     arguments: Fields,
     remarks: Vec<String>,
     /// The marks in the reply.
-    shown: Vec<Subject>,
+    shown: Vec<NoticeId>,
 }
 
 impl Call {

@@ -6,12 +6,10 @@ use toml_edit::Document;
 
 use super::{Finding, Project, document::line_end};
 use crate::{
-    brief,
-    model::{text::excerpt, time},
-    repo::{
-        config::{Config, FILE_NAME},
-        lines::Lines,
-    },
+    advice::words,
+    base::{text::excerpt, time},
+    forecast::lines::Lines,
+    project::config::{Config, FILE_NAME},
 };
 
 /// The file's text with `suggest_merge` on, and all else as it was.
@@ -36,7 +34,7 @@ pub(super) fn fault(project: &Project) -> Option<Finding> {
 pub(super) fn check_forecast(project: &Project) -> Option<Finding> {
     let (git, now) = (project.git()?, time::from_system(SystemTime::now()));
     match Lines::for_person(git, Config::of(git).unwrap_or_default(), now, &[]) {
-        Err(gap) => Some(Finding::warning("git", brief::lines::gap(&gap), "install git 2.36 or later")),
+        Err(gap) => Some(Finding::warning("git", words::lines::gap(&gap), "install git 2.36 or later")),
         Ok(lines) => lines.missing_default().map(|name| {
             let message = format!("default_branch is {}, which does not exist", excerpt(name, 100));
             Finding::warning("config", message, format!("correct it in {FILE_NAME}"))

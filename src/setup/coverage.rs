@@ -8,7 +8,8 @@ use std::{
 use super::{Finding, Project, project::mentions_us, shell_word};
 use crate::{
     clients::{CLIENTS, Client, settings::Reach},
-    repo::{config::FILE_NAME, git},
+    git,
+    project::config::FILE_NAME,
 };
 
 /// The shared files of this worktree that no commit has in their present form.

@@ -9,8 +9,8 @@ use std::{
 use tempfile::NamedTempFile;
 
 use crate::{
-    model::error::{Error, Result},
-    repo::git::canonical,
+    base::error::{Error, Result},
+    git::checkout::canonical,
 };
 
 /// One file's text before and after. `None` is no file.

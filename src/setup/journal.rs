@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Project, files};
 use crate::{
-    model::{error::Result, json},
-    repo::settings::write_private,
+    base::{error::Result, json},
+    project::settings::write_private,
 };
 
 #[derive(Default, Serialize, Deserialize)]

@@ -9,18 +9,20 @@ use super::{
     Project, config,
     document::{Parsed, line_end},
     entries::hooks::Guards,
-    files::{self, Change, Staged},
+    files::{
+        Change, Staged, {self},
+    },
     journal::{Journal, Record},
     project::mentions_us,
 };
 use crate::{
     PROGRAM,
+    base::error::{Error, Result},
     clients::{
         CLIENTS, Client,
         settings::{Reach, SettingsFile},
     },
-    model::error::{Error, Result},
-    repo::config::{Config, FILE_NAME},
+    project::config::{Config, FILE_NAME},
 };
 
 pub(crate) struct Plan<'a> {

@@ -12,7 +12,8 @@ use crate::{
         CLIENTS, Client,
         settings::{Reach, SettingsFile},
     },
-    repo::{git::Git, location::Locator, owner::JOURNAL_OUTSIDE_GIT},
+    git::checkout::Git,
+    project::{location::Locator, owner::JOURNAL_OUTSIDE_GIT},
 };
 
 /// Under the name of a folder's journal, it would make the home folder one project.

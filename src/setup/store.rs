@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 
 use super::{Finding, Project, files, shell_word};
 use crate::{
-    model::error::{Error, ErrorKind, Result},
-    repo::{
-        location::{self, DEFAULT_FILE, Location, Locator},
+    base::error::{Error, ErrorKind, Result},
+    library::{OpenOptions, TraceStore},
+    project::{
+        location::{
+            DEFAULT_FILE, Location, Locator, {self},
+        },
         settings::Settings,
         sharing::Sharing,
     },
-    store::{OpenOptions, TraceStore},
 };
 
 pub(crate) struct StorePlan<'a> {
@@ -152,7 +154,7 @@ fn savable(project: &Project, given: &Path) -> Result<String> {
     }
     #[cfg(feature = "postgres")]
     if let Location::Postgres(url) = Location::parse(given)
-        && let Some(name) = crate::engine::relative_file_in(&url)
+        && let Some(name) = crate::store::engine::relative_file_in(&url)
     {
         return Err(Error::invalid(format!(
             "{name} must be a full path, because agents start in any folder"

@@ -5,16 +5,23 @@
 
 use std::collections::{BTreeMap, btree_map::Entry};
 
-use crate::model::{
-    area::{self, Area},
-    decay::CLOCK_TOLERANCE,
-    deposit::checked_metadata,
-    error::{Error, Result},
-    json, limits, record,
-    text::{excerpt, is_git_id, is_invisible},
-    time::Millis,
-    tombstone::Tombstone,
-    trace::{Trace, could_be_short_id},
+use crate::{
+    base::{
+        error::{Error, Result},
+        json, limits,
+        text::{excerpt, is_git_id, is_invisible},
+        time::Millis,
+    },
+    notes::{
+        area::{
+            Area, {self},
+        },
+        decay::CLOCK_TOLERANCE,
+        deposit::checked_metadata,
+        record,
+        tombstone::Tombstone,
+        trace::{Trace, could_be_short_id},
+    },
 };
 
 pub(super) const VERSION_FILE: &str = "format";

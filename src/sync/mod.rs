@@ -14,8 +14,8 @@ pub(crate) use self::{
     screen::Screen,
 };
 use crate::{
-    model::error::{Error, Result},
-    store::TraceStore,
+    base::error::{Error, Result},
+    library::TraceStore,
 };
 
 /// While other syncs keep coming first, and while the remote refuses for a reason of its own.

@@ -8,15 +8,18 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 
 use super::{
-    format::{self, Snapshot},
+    format::{
+        Snapshot, {self},
+    },
     screen::Screen,
 };
-use crate::model::{
-    decay::Decay,
-    error::Result,
-    time::Millis,
-    tombstone::{Tombstone, Weakening},
-    trace::Trace,
+use crate::{
+    base::{error::Result, time::Millis},
+    notes::{
+        decay::Decay,
+        tombstone::{Tombstone, Weakening},
+        trace::Trace,
+    },
 };
 
 /// What a sync did, as its JSON has it.

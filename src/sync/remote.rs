@@ -10,14 +10,17 @@ use std::{
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::format::{self, Files};
+use super::format::{
+    Files, {self},
+};
 use crate::{
-    model::{
+    base::{
         error::{Error, Result},
         text::excerpt,
         time::Millis,
     },
-    repo::git::{self, Git},
+    git,
+    git::checkout::Git,
 };
 
 pub(crate) const REF: &str = "refs/stigmergy/notes";

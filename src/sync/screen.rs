@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::format;
-use crate::model::{
-    credential,
-    time::Millis,
-    trace::{Origin, Trace},
+use crate::{
+    base::{credential, time::Millis},
+    notes::trace::{Origin, Trace},
 };
 
 const SOME_PATH: &str = "<path>/";

@@ -12,17 +12,20 @@ use serde_json::json;
 
 use super::scratch::Scratch;
 use crate::{
+    advice::Hook,
+    base::time,
     cli::{
         context::Context,
         failure::{Failure, Outcome},
         interrupt::Interrupt,
-        map::{self, MapArgs},
+        map::{
+            MapArgs, {self},
+        },
         output,
     },
     clients::claude,
-    hook::Hook,
-    model::{claim::Claim, deposit::Deposit, holder::Holder, observation::Guard, time},
-    store::{OpenOptions, TraceStore},
+    library::{OpenOptions, TraceStore},
+    notes::{agent_id::AgentId, claim::Claim, deposit::Deposit, observation::Guard},
 };
 
 /// Each name and its branch. The first is a person, in the main worktree, whom no hook reports.
@@ -122,7 +125,7 @@ fn play(scratch: &Scratch, line: &str) -> Outcome {
     let mut store = open(scratch, branch, ago)?;
     let session = format!("{:x}", xxhash_rust::xxh3::xxh3_64(name.as_bytes()));
     if name != TEAM[0].0 {
-        store.caller = store.caller.in_conversation(Holder::conversation([session.as_str()]));
+        store.caller = store.caller.in_conversation(AgentId::conversation([session.as_str()]));
     }
     let file = scratch.worktree(branch).join(area);
     let (own, changed) = (format!("// {name}"), format!("// {name} was here"));

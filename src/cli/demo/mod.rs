@@ -13,7 +13,7 @@ use super::{
     output::{BOLD, DIM, GREEN, paint, print},
 };
 use crate::{
-    model::text::one_line,
+    base::text::one_line,
     serve::{client::McpClient, tools::Tool},
 };
 

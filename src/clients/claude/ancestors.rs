@@ -4,12 +4,15 @@
 use std::{iter, path::Path};
 
 use crate::{
+    base::time,
     clients::{
         event::Event,
         payload::Payload,
-        side_files::{self, MOST_ANCESTORS},
+        side_files::{
+            MOST_ANCESTORS, {self},
+        },
     },
-    model::{event::Ancestor, holder::Holder, time},
+    notes::{agent_id::AgentId, event::Ancestor},
 };
 
 pub(super) fn find(event: &Event) -> Vec<Ancestor> {
@@ -21,7 +24,7 @@ pub(super) fn find(event: &Event) -> Vec<Ancestor> {
         Payload::parse(&side_files::start(&record)?).text("parentAgentId")
     };
     let above = iter::successors(subagent.first().and_then(parent), parent).take(MOST_ANCESTORS);
-    let above = above.map(|id| Ancestor { holder: Holder::in_session(session, Some(&id)), until: None });
+    let above = above.map(|id| Ancestor { holder: AgentId::in_session(session, Some(&id)), until: None });
     above.chain(originals(transcript, session)).collect()
 }
 
@@ -37,7 +40,7 @@ fn originals(transcript: &Path, session: &str) -> Vec<Ancestor> {
                 met.push(id);
                 let until = Payload::parse(line).text("timestamp").and_then(|text| time::parse(&text));
                 found.extend(
-                    until.map(|until| Ancestor { holder: Holder::conversation([id]), until: Some(until) }),
+                    until.map(|until| Ancestor { holder: AgentId::conversation([id]), until: Some(until) }),
                 );
             }
         }

@@ -9,10 +9,10 @@ use crate::{
         mentions,
         payload::Payload,
         settings::HookEntries,
+        shell::Dialect,
         tools::{calling, running_in},
     },
-    model::event::TurnSignal,
-    shell::Dialect,
+    notes::event::TurnSignal,
 };
 
 /// `own_tool` knows the tools in which the clients differ.

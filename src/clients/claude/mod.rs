@@ -17,7 +17,7 @@ use super::{
     settings::{HookEntries, MCP_SERVERS, Reach, SettingsFile, Setup, Signs, Syntax},
     switches::{Off, ROOT, Switch, Switches},
 };
-use crate::repo::Workspace;
+use crate::project::Workspace;
 
 const SHARED_SETTINGS: &str = ".claude/settings.json";
 const LOCAL_SETTINGS: &str = ".claude/settings.local.json";

@@ -3,15 +3,13 @@
 use std::path::Path;
 
 use super::events::command;
-use crate::{
-    clients::{
-        event::Work,
-        payload::Payload,
-        plan::Plan,
-        tools::{editing, planning, reading_from_offset, replacement, replacing},
-    },
-    model::edit::{CellAction, CellEdit, Change, LineEnds, ReplaceStyle},
+use crate::clients::{
+    edit::{CellAction, CellEdit, Change, LineEnds, ReplaceStyle},
+    event::Work,
+    payload::Payload,
+    plan::Plan,
     shell::Dialect,
+    tools::{editing, planning, reading_from_offset, replacement, replacing},
 };
 
 const STYLE: ReplaceStyle =

@@ -6,16 +6,17 @@ use std::{
 };
 
 use crate::{
+    base::time::{
+        DAY, Millis, {self},
+    },
     clients::{
         event::Event,
         payload::Payload,
-        side_files::{self, MOST_ANCESTORS},
+        side_files::{
+            MOST_ANCESTORS, {self},
+        },
     },
-    model::{
-        event::Ancestor,
-        holder::Holder,
-        time::{self, DAY, Millis},
-    },
+    notes::{agent_id::AgentId, event::Ancestor},
 };
 
 pub(super) fn find(event: &Event) -> Vec<Ancestor> {
@@ -36,8 +37,10 @@ pub(super) fn find(event: &Event) -> Vec<Ancestor> {
             }
             (None, None) => break,
         };
-        ancestors
-            .push(Ancestor { holder: Holder::in_session(session.as_ref().unwrap_or(&id), Some(&id)), until });
+        ancestors.push(Ancestor {
+            holder: AgentId::in_session(session.as_ref().unwrap_or(&id), Some(&id)),
+            until,
+        });
         transcript = transcript_of(&id, &path);
     }
     ancestors

@@ -9,6 +9,7 @@ use serde_json::json;
 use super::{
     Boundaries, Client, Hooks,
     claude::events,
+    edit::PatchStyle,
     event::{Event, EventKind, Work},
     identity::{IdNames, Identity},
     payload::Payload,
@@ -19,7 +20,7 @@ use super::{
     switches::{Off, ROOT, Switch, Switches},
     tools::{SYSTEM_SHELL, patching, planning},
 };
-use crate::model::{edit::PatchStyle, event::TurnSignal};
+use crate::notes::event::TurnSignal;
 
 pub(crate) static CLIENT: Client = Client {
     name: "codex",

@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{
     Boundaries, Client, Hooks, Variables,
     claude::events,
+    edit::{Change, LineEnds, ReplaceStyle},
     event::{Answer, Event, EventKind, Work},
     identity::{IdNames, Identity},
     mentions,
@@ -19,13 +20,7 @@ use super::{
     switches::{NEAREST_FOLDER, Off, Switch, Switches},
     tools::{SYSTEM_SHELL, calling, editing, planning, reading, replacement, replacing, running_in},
 };
-use crate::{
-    model::{
-        edit::{Change, LineEnds, ReplaceStyle},
-        event::TurnSignal,
-    },
-    repo::Workspace,
-};
+use crate::{notes::event::TurnSignal, project::Workspace};
 
 const SETTINGS: &str = ".gemini/settings.json";
 const FILES: &[SettingsFile] = &[SettingsFile::both(&[SETTINGS], Syntax::JsonWithComments, SERVER, &HOOKS)];

@@ -5,12 +5,14 @@ use serde_json::json;
 
 use super::{
     Boundaries, Client, Hooks, Samples,
+    edit::{Change, PatchStyle, Replacement},
     event::{Event, EventKind, Work},
     identity::{IdNames, Identity},
     payload::Payload,
     plan::Plan,
     plugin_output,
     settings::{Environment, Plugin, ServerEntry, SettingsFile, Setup, Signs, Syntax},
+    shell::Dialect,
     side_files::MOST_ANCESTORS,
     switches::{Off, Switch, Switches},
     tools::{
@@ -18,13 +20,9 @@ use super::{
         running_in,
     },
 };
-use crate::{
-    model::{
-        edit::{Change, PatchStyle, Replacement},
-        event::{Ancestor, TurnSignal},
-        holder::Holder,
-    },
-    shell::Dialect,
+use crate::notes::{
+    agent_id::AgentId,
+    event::{Ancestor, TurnSignal},
 };
 
 pub(super) static CLIENT: Client = Client {
@@ -129,7 +127,7 @@ fn event(payload: &Payload<'_>) -> Option<Event> {
     conversation.push(session);
     let original = |original: &Payload<'_>| {
         Some(Ancestor {
-            holder: Holder::conversation([&*original.text("id")?]),
+            holder: AgentId::conversation([&*original.text("id")?]),
             until: Some(original.get("until")?),
         })
     };

@@ -10,18 +10,18 @@ use super::{
     payload::Payload,
     plugin_output,
     settings::{MCP_SERVERS, Plugin, SettingsFile, Setup, Signs, Syntax},
+    shell::{Dialect, below_home},
     switches::{NEAREST_FOLDER, Off, Switch, Switches},
     tools::{
         EXACT_STYLE, calling, editing, reading_from_offset, replacement, replacing, running_in, writing,
     },
 };
 use crate::{
-    model::{
+    base::time,
+    notes::{
+        agent_id::AgentId,
         event::{Ancestor, TurnSignal},
-        holder::Holder,
-        time,
     },
-    shell::{Dialect, below_home},
 };
 
 pub(super) static CLIENT: Client = Client {
@@ -99,7 +99,7 @@ fn original(header: &Payload<'_>) -> Option<Ancestor> {
     let file = header.text("parentSession")?;
     let (_, id) = file.strip_suffix(".jsonl")?.rsplit_once('_')?;
     Some(Ancestor {
-        holder: Holder::conversation([id]),
+        holder: AgentId::conversation([id]),
         until: Some(time::parse(&header.text("timestamp")?)?),
     })
 }

@@ -3,13 +3,16 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{event, write};
-use crate::model::{event::Ancestor, holder::Holder, time};
+use crate::{
+    base::time,
+    notes::{agent_id::AgentId, event::Ancestor},
+};
 
 const NOON: &str = "2026-12-25T12:00:00.000Z";
 const EVENING: &str = "2026-12-25T18:00:00.000Z";
 
 fn ancestor(ids: &[&str], until: Option<&str>) -> Ancestor {
-    Ancestor { holder: Holder::conversation(ids.iter().copied()), until: until.and_then(time::parse) }
+    Ancestor { holder: AgentId::conversation(ids.iter().copied()), until: until.and_then(time::parse) }
 }
 
 fn ancestors(client: &str, subagent: &str, transcript: &Path) -> Vec<Ancestor> {

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::work;
-use crate::model::edit::{Applied, Change};
+use crate::clients::edit::{Applied, Change};
 
 /// `scripts/test-clients` checks that the real clients still write each case's `after`.
 #[test]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{event, work, work_of, workspace, write};
 use crate::{
     clients::{conversation_in_environment, conversation_in_meta, is_agents_shell},
-    model::{event::TurnSignal, holder::Holder},
+    notes::{agent_id::AgentId, event::TurnSignal},
 };
 
 #[test]
@@ -130,9 +130,9 @@ fn variables_and_meta_keys_name_the_conversation() {
     let nested = among(&["CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID"]);
     assert_eq!(
         conversation_in_environment(nested),
-        Some(Holder::conversation(["codex_session_id", "codex_thread_id"]))
+        Some(AgentId::conversation(["codex_session_id", "codex_thread_id"]))
     );
     assert_eq!(conversation_in_environment(among(&["OPENCODE"])), None);
     assert!(is_agents_shell(among(&["OPENCODE"])) && !is_agents_shell(among(&["HOME"])));
-    assert_eq!(conversation_in_meta(|_| Some("same")), Some(Holder::conversation(["same"])));
+    assert_eq!(conversation_in_meta(|_| Some("same")), Some(AgentId::conversation(["same"])));
 }

@@ -11,7 +11,7 @@ use super::{
     CLIENTS,
     event::{Event, EventKind, Work},
 };
-use crate::repo::{Anchor, Workspace};
+use crate::project::{PathStart, Workspace};
 
 /// The payload is in session `s` unless it names another.
 fn event(client: &str, mut payload: Value) -> Event {
@@ -38,7 +38,7 @@ fn work_of(event: Event) -> Work {
 }
 
 fn workspace(folder: &Path) -> Workspace {
-    Workspace::at(folder, Anchor::Directory).unwrap()
+    Workspace::at(folder, PathStart::Directory).unwrap()
 }
 
 fn write(path: &Path, text: impl ToString) {

@@ -9,7 +9,7 @@ use axum::{
 };
 use serde_json::{Value, json, value::RawValue};
 
-use crate::model::limits::{MESSAGE_BYTES, MESSAGES_IN_A_BATCH};
+use crate::base::limits::{MESSAGE_BYTES, MESSAGES_IN_A_BATCH};
 
 /// Once the replies come to this much, the remaining calls are refused rather than run.
 const MOST_REPLY_BYTES: usize = 4 * MESSAGE_BYTES;

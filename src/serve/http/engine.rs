@@ -10,8 +10,8 @@ use axum::{
 
 use super::layers::{LogEntry, NO_DATABASE, Refusal, use_database};
 use crate::{
-    engine::protocol::{CLOCK_HEADER, REQUEST_HEADER},
-    store::TraceStore,
+    library::TraceStore,
+    store::link::protocol::{CLOCK_HEADER, REQUEST_HEADER},
 };
 
 pub(super) async fn call(

@@ -19,9 +19,9 @@ use tokio::time::timeout;
 
 use super::ServerState;
 use crate::{
-    engine::protocol::{VERSION, VERSION_HEADER},
-    model::{error::Result, json::mend_surrogates, limits::MESSAGE_BYTES, text::excerpt},
+    base::{error::Result, json::mend_surrogates, limits::MESSAGE_BYTES, text::excerpt},
     serve::web::{blocking, guard::Forbidden, listener::Addresses},
+    store::link::protocol::{VERSION, VERSION_HEADER},
 };
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(15);

@@ -19,15 +19,14 @@ use tokio::{runtime::Handle, sync::Semaphore, time::timeout};
 
 use super::layers::LogEntry;
 use crate::{
-    model::{
+    base::{limits::MESSAGE_BYTES, text::excerpt},
+    library::TraceStore,
+    notes::{
         area,
         fields::{Field, Fields},
-        limits::MESSAGE_BYTES,
-        text::excerpt,
     },
-    repo::Workspace,
+    project::Workspace,
     serve::{Server, handler::Handler, tools::Tool, web::blocking},
-    store::TraceStore,
 };
 
 /// Further searches wait their turn, which leaves connections and processor time to hooks, whose time is short.

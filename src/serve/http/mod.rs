@@ -25,9 +25,9 @@ use super::{
     },
 };
 use crate::{
-    engine::Reach,
-    model::error::{Error, Result},
-    store::TraceStore,
+    base::error::{Error, Result},
+    library::TraceStore,
+    store::engine::Reach,
 };
 
 pub(crate) struct Settings {

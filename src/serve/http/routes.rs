@@ -14,10 +14,12 @@ use tokio::time::timeout;
 
 use super::{
     ServerState, batch, engine,
-    layers::{self, LogEntry, NO_DATABASE, Refusal},
+    layers::{
+        LogEntry, NO_DATABASE, Refusal, {self},
+    },
     mcp,
 };
-use crate::{model::limits::MESSAGE_BYTES, serve::Server};
+use crate::{base::limits::MESSAGE_BYTES, serve::Server};
 
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
 

@@ -3,7 +3,7 @@
 pub(crate) mod guard;
 pub(crate) mod listener;
 
-use crate::model::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Runs a call to the store away from the threads that serve connections, which must never block.
 pub(crate) async fn blocking<T: Send + 'static>(

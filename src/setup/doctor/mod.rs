@@ -10,7 +10,7 @@ mod trial;
 pub(super) use settings::conflicts;
 
 use super::{Finding, Level, Project, config, coverage, program};
-use crate::{clients::Client, store::OpenOptions};
+use crate::{clients::Client, library::OpenOptions};
 
 pub(crate) fn examine(project: &Project, options: &OpenOptions) -> Vec<Finding> {
     let program = program::check(project);

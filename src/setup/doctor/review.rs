@@ -5,8 +5,10 @@ use crate::{
     clients::{
         Client,
         codex::{
-            self,
-            review::{self, Review},
+            review::{
+                Review, {self},
+            },
+            {self},
         },
     },
     setup::{Finding, Project, entries::hooks},

@@ -9,7 +9,7 @@ use crate::{
         Client,
         settings::{Content, HookEntries, Reach, ServerEntry},
     },
-    repo::location::Location,
+    project::location::Location,
     setup::{
         Finding, Plan, Project,
         document::Document,

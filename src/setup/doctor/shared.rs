@@ -1,7 +1,9 @@
 //! Checks that only a store on another machine needs.
 
 use std::{
-    io::{self, Write},
+    io::{
+        Write, {self},
+    },
     process::{Command, Stdio},
     time::{Duration, Instant},
 };
@@ -12,11 +14,10 @@ use serde_json::json;
 use super::trial;
 use crate::{
     PROGRAM,
-    model::text::excerpt,
-    repo::{location::Location, sharing::Sharing},
+    base::{text::excerpt, time_limit::allowed},
+    library::OpenOptions,
+    project::{location::Location, sharing::Sharing},
     setup::{Finding, Project},
-    store::OpenOptions,
-    time_limit::allowed,
 };
 
 /// A hook has 850 ms, and takes longer when many run at once.
@@ -50,7 +51,7 @@ pub(super) fn time_a_hook(project: &Project, options: &OpenOptions) -> Finding {
             format!("a hook could not be started: {cause}"),
             "install the program again",
         ),
-        Ok((time, said)) if said.contains(crate::brief::reply::UNCHECKED) => {
+        Ok((time, said)) if said.contains(crate::advice::words::reply::UNCHECKED) => {
             let cause = said
                 .strip_prefix("note: ")
                 .and_then(|notice| notice.lines().next())

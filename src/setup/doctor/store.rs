@@ -3,17 +3,19 @@
 use std::path::Path;
 
 use crate::{
-    engine::{READ_ONLY, find_damage},
-    model::{
+    base::{
         error::{Error, Result},
         text::{counted, excerpt},
     },
-    repo::location::{self, Location, Locator},
+    library::{OVERRIDDEN_TOKEN, OpenOptions},
+    project::location::{
+        Location, Locator, {self},
+    },
     setup::{
         Finding, Level, Project, files, shell_word,
         store::{passed_over, strays},
     },
-    store::{OVERRIDDEN_TOKEN, OpenOptions},
+    store::engine::{READ_ONLY, find_damage},
 };
 
 pub(super) fn check(project: &Project, options: &OpenOptions) -> Vec<Finding> {

@@ -6,13 +6,13 @@ use serde_json::Value;
 
 use crate::{
     PROGRAM,
+    base::error::Result,
     clients::{
         Client,
         settings::Syntax,
         switches::{NEAREST_FOLDER, Off, ROOT, Switch},
     },
-    model::error::Result,
-    repo::location::Locator,
+    project::location::Locator,
     setup::{Finding, Project, document::Document, files},
 };
 

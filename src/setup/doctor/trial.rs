@@ -2,7 +2,9 @@
 
 use std::{
     fs::File,
-    io::{self, Read, Seek, Write},
+    io::{
+        Read, Seek, Write, {self},
+    },
     path::Path,
     process::{Command, Stdio},
     thread,
@@ -11,11 +13,13 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::settings::{self, Opened};
+use super::settings::{
+    Opened, {self},
+};
 use crate::{
     PROGRAM,
+    base::text::excerpt,
     clients::{Client, Hooks, Samples, settings::Content},
-    model::text::excerpt,
     serve::client::McpClient,
     setup::{
         FOLDER_VARIABLE, Finding, Project,

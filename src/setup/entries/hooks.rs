@@ -8,10 +8,12 @@ use super::server::option;
 use crate::{
     PROGRAM,
     clients::{
-        installed::{self, Handler},
+        installed::{
+            Handler, {self},
+        },
         settings::{ENDING, HookEntries, RELEASED_ENDINGS},
     },
-    model::observation::Guard,
+    notes::observation::Guard,
     setup::document::{Document, Parsed},
 };
 

@@ -1,5 +1,5 @@
 //! What only real processes, settings and repositories show about delivery. The rules themselves are
-//! tested on the engine, in `src/hook/tests`.
+//! tested on the engine, in `src/advice/tests`.
 
 use std::{
     fs::{self, File},

@@ -1,0 +1,5 @@
+//! Source text: its versions, its differences, and the definitions and uses in it. Nothing here does I/O.
+
+pub(crate) mod content;
+pub(crate) mod diff;
+pub(crate) mod uses;

@@ -1,0 +1,75 @@
+//! What a definition belongs to, and whether a use says so. Only such a use counts for a common name.
+
+use super::{
+    Removal,
+    definitions::Reach,
+    language::Language::*,
+    mentions::{FileSymbols, Mention, Role},
+    tokens::Code,
+};
+
+/// These files stand for their folder.
+const FRONT_FILES: [&str; 3] = ["__init__", "index", "mod"];
+
+impl<'a> Code<'a> {
+    /// The `res` of `res.send = function`, and the type of a C++ or Go method.
+    pub(super) fn written_owner(&self, at: usize) -> Option<&'a str> {
+        let owner = match (self.before(at, 1), self.before(at, 2)) {
+            (".", "prototype") => at.checked_sub(4)?,
+            (".", "self" | "this" | "exports") => return None,
+            ("." | "::", _) => at.checked_sub(2)?,
+            (")", _) if self.language == Go => {
+                let open = self.tokens[at - 1].partner?;
+                (open..at).rfind(|it| self.is_name(*it) && self.tokens[*it].within == Some(open))?
+            }
+            _ => return None,
+        };
+        self.is_name(owner).then(|| self.text(owner))
+    }
+
+    /// The type that the `impl` here is for.
+    pub(super) fn implemented_type(&self, mut at: usize) -> &'a str {
+        let mut name = "";
+        loop {
+            at = self.after_generics(at + 1).unwrap_or(at + 1);
+            if self.starts_line(at) || matches!(self.text(at), "{" | "where") {
+                return name;
+            } else if self.is_name(at) {
+                name = self.text(at);
+            }
+        }
+    }
+}
+
+/// So that the variable `mail_box` matches the type `MailBox`.
+fn plain(word: &str) -> String {
+    word.replace(['_', '-'], "").to_lowercase()
+}
+
+impl Removal {
+    pub(super) fn belongs_to(&self, word: &str) -> bool {
+        self.definition.owner.as_deref().is_some_and(|owner| plain(owner) == plain(word))
+    }
+
+    /// Whether a mention names the definition's type, object or module, or stands beside it in its file.
+    pub(super) fn is_named_by(&self, mention: &Mention<'_>, outline: &FileSymbols<'_>, path: &str) -> bool {
+        let (reach, is_home) = (self.definition.reach, path == self.path);
+        let module = self.stem().rsplit('/').find(|part| !FRONT_FILES.contains(part));
+        let is_module = |word: &str| {
+            module.into_iter().chain(self.package.as_deref()).any(|module| plain(module) == plain(word))
+        };
+        // A bare word in lower case is too often a variable.
+        let is_word = mention.role == Role::Reference || self.language == Ruby && mention.through.is_none();
+        if is_word && !self.name().starts_with(char::is_uppercase) {
+            return false;
+        }
+        match mention.through {
+            Some(("self" | "Self" | "this" | "cls", _)) => is_home,
+            Some((word, _)) => self.belongs_to(word) || reach != Reach::Method && is_module(word),
+            None if is_home => reach != Reach::Method || !self.language.needs_receiver(),
+            None => outline
+                .source_of(self.name())
+                .is_some_and(|words| words.into_iter().filter(|word| *word != self.name()).any(is_module)),
+        }
+    }
+}

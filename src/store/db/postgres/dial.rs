@@ -1,0 +1,117 @@
+//! Opens connections: the first host that is a usable primary, with TLS as far as `sslmode` asks.
+
+use std::time::{Duration, Instant};
+
+use deadpool::managed::{Manager, Metrics, RecycleResult};
+use tokio_postgres::{Config, config};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::{
+    connection::Connection,
+    failure::Fault,
+    greeting,
+    runtime::within,
+    tls,
+    url::{Host, SslMode, Url},
+};
+use crate::{base::error::Result, store::db::Options};
+
+const PROBE: &str = "SELECT pg_backend_pid(), pg_is_in_recovery()";
+
+pub(super) struct Dialer {
+    pub(super) url: Url,
+    tls: MakeRustlsConnect,
+    timeout: Duration,
+    is_for_hook: bool,
+}
+
+impl Dialer {
+    pub(super) fn new(url: Url, options: &Options) -> Result<Self> {
+        let tls = MakeRustlsConnect::new(tls::configure(&url)?);
+        Ok(Self { url, tls, timeout: options.timeout, is_for_hook: options.is_for_hook })
+    }
+
+    async fn first_usable(&self) -> Result<Connection, Fault> {
+        let share = self.timeout / self.url.hosts.len() as u32;
+        let limit = match self.url.connect_timeout {
+            Some(asked) if asked < share || !self.is_for_hook => asked,
+            _ => share,
+        };
+        let mut outcome = Err(Fault::Missing);
+        for host in &self.url.hosts {
+            outcome = within(limit, self.with_or_without_tls(host, limit)).await;
+            if outcome.is_ok() {
+                break;
+            }
+        }
+        outcome
+    }
+
+    async fn with_or_without_tls(&self, host: &Host, limit: Duration) -> Result<Connection, Fault> {
+        let mode = match self.url.ssl_mode {
+            _ if host.name.starts_with('/') && host.address.is_none() => config::SslMode::Disable,
+            SslMode::Disable => config::SslMode::Disable,
+            SslMode::Prefer => config::SslMode::Prefer,
+            _ => config::SslMode::Require,
+        };
+        // A wrong password has another code, and so is not sent again in the clear.
+        let is_turned_away = |fault: &Fault| matches!(fault, Fault::Tls(_)) || fault.has_code("28000");
+        match self.open(host, mode, limit).await {
+            Err(first) if mode == config::SslMode::Prefer && is_turned_away(&first) => {
+                let second = self.open(host, config::SslMode::Disable, limit).await;
+                second.map_err(|second| if is_turned_away(&second) { first } else { second })
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn open(&self, host: &Host, mode: config::SslMode, limit: Duration) -> Result<Connection, Fault> {
+        let mut config = self.url.login.clone();
+        // A name may have a second address, which needs time too.
+        config.host(&host.name).port(host.port).ssl_mode(mode).connect_timeout(limit * 2 / 3);
+        host.address.map(|address| config.hostaddr(address));
+        let (client, socket) = Config::connect(&config, self.tls.clone()).await?;
+        if !matches!(socket.parameter("server_encoding"), None | Some("UTF8" | "SQL_ASCII")) {
+            return Err(Fault::Setup("its encoding is not UTF8".into(), "Create a database that has it"));
+        }
+        // A hook ends too soon to gain from a session of its own, and so saves the question.
+        let needs_probe = !self.is_for_hook || socket.parameter("in_hot_standby") != Some("off");
+        let greeted_by = greeting::process_id(&client).await;
+        let mut connection = Connection::new(client, socket, self.timeout);
+        if needs_probe {
+            connection.queue(PROBE, 0, &[]);
+            let Some([process, 0]) = connection.send().await?.pop().and_then(|answer| answer.numbers())
+            else {
+                return Err(Fault::Setup("it is a standby".into(), "Name the primary server"));
+            };
+            // A pooler greets its clients with an id of its own making.
+            if greeted_by == Some(process) {
+                connection.keep_session();
+            }
+        }
+        Ok(connection)
+    }
+}
+
+impl Manager for Dialer {
+    type Type = Connection;
+    type Error = Fault;
+
+    /// A server that is full is asked again, since hooks hold their connections only for a moment.
+    async fn create(&self) -> Result<Connection, Fault> {
+        let deadline = Instant::now() + self.timeout * 3 / 4;
+        loop {
+            match self.first_usable().await {
+                Err(fault) if fault.has_code("53300") && Instant::now() < deadline => {
+                    tokio::time::sleep(Duration::from_millis(fastrand::u64(20..100))).await;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// A test would cost a round trip, so `Pool::start` repeats its first step instead.
+    async fn recycle(&self, _: &mut Connection, _: &Metrics) -> RecycleResult<Fault> {
+        Ok(())
+    }
+}

@@ -1,0 +1,98 @@
+//! A statement and its answer, as tokio-postgres takes and gives them.
+
+use std::{borrow::Cow, error::Error};
+
+use tokio_postgres::types::{FromSql, ToSql, Type};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::store::db::{Param, Row};
+
+pub(super) struct Request {
+    pub(super) sql: String,
+    pub(super) values: Vec<Box<dyn ToSql + Send + Sync>>,
+    pub(super) types: Vec<Type>,
+}
+
+impl Request {
+    /// The statement has `?0` for the project.
+    pub(super) fn new(sql: &str, project: i64, params: &[Param<'_>]) -> Self {
+        // Binding any value takes a snapshot, which is too early for `BEGIN`.
+        let project = sql.contains('?').then_some(Param::Int(project));
+        let typed = |param| -> (Box<dyn ToSql + Send + Sync>, _) {
+            match param {
+                Param::Int(value) => (Box::new(value), Type::INT8),
+                Param::Real(value) => (Box::new(value), Type::FLOAT8),
+                Param::Text(value) => (Box::new(value.to_owned()), Type::TEXT),
+            }
+        };
+        let (values, types) = project.into_iter().chain(params.iter().copied()).map(typed).unzip();
+        Self { sql: sql.to_owned(), values, types }
+    }
+
+    /// The same for all requests that one prepared statement can serve.
+    pub(super) fn shape(&self) -> u64 {
+        let types =
+            self.types.iter().fold(0, |hash: u64, it| hash.wrapping_mul(31).wrapping_add(it.oid().into()));
+        xxh3_64_with_seed(self.sql.as_bytes(), types)
+    }
+
+    /// Turns `?0`, `?1`… into `$1`, `$2`…
+    pub(super) fn translated(&self) -> String {
+        let mut parts = self.sql.split('?');
+        let mut translated = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let rest = part.trim_start_matches(|character: char| character.is_ascii_digit());
+            translated += &match part[..part.len() - rest.len()].parse::<usize>() {
+                Ok(number) => format!("${}{rest}", number + 1),
+                Err(_) => format!("?{part}"),
+            };
+        }
+        translated
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Answer {
+    pub(super) rows: Vec<tokio_postgres::Row>,
+    pub(super) changed: u64,
+}
+
+impl Answer {
+    /// The numbers in its one row.
+    pub(super) fn numbers<const N: usize>(&self) -> Option<[i64; N]> {
+        self.rows.last().map(|row| std::array::from_fn(|column| row.int(column)))
+    }
+}
+
+/// A column must be read as the kind of value that it is: an integer or boolean, a double, or text.
+impl Row for tokio_postgres::Row {
+    fn int(&self, column: usize) -> i64 {
+        self.try_get(column).map_or(0, |Integer(value)| value)
+    }
+
+    fn real(&self, column: usize) -> f64 {
+        self.try_get(column).unwrap_or_default()
+    }
+
+    fn text(&self, column: usize) -> Cow<'_, str> {
+        Cow::Borrowed(self.try_get(column).unwrap_or_default())
+    }
+}
+
+/// An integer of any width, or a boolean.
+struct Integer(i64);
+
+impl FromSql<'_> for Integer {
+    fn from_sql(kind: &Type, bytes: &[u8]) -> Result<Self, Box<dyn Error + Sync + Send>> {
+        Ok(Self(match *kind {
+            Type::BOOL => bool::from_sql(kind, bytes)?.into(),
+            Type::INT2 => i16::from_sql(kind, bytes)?.into(),
+            Type::INT4 => i32::from_sql(kind, bytes)?.into(),
+            _ => i64::from_sql(kind, bytes)?,
+        }))
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+}

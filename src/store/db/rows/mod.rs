@@ -1,0 +1,23 @@
+//! Every statement, a file for each table. These fetch and write rows and decide nothing.
+
+mod agents;
+mod claims;
+mod footprints;
+mod moves;
+mod notes;
+mod ranking;
+mod requests;
+mod shared_branches;
+mod survey;
+#[cfg_attr(not(feature = "http"), allow(dead_code))]
+mod tokens;
+mod tombstones;
+
+pub(crate) use moves::Move;
+pub(crate) use ranking::{Candidate, Lane, Page};
+pub(crate) use shared_branches::{ANY_PATH, ChangeRow};
+pub(crate) use survey::TraceRow;
+#[cfg(feature = "http")]
+pub(crate) use tokens::AccessToken;
+
+use super::Tx;

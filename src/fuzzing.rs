@@ -12,14 +12,10 @@ use crate::{
         event::Work,
         patch,
     },
-    code::{
-        content::Content,
-        uses::{Remains, Revision, Summary},
-    },
+    code::{Remains, Revision, Summary, content::Content},
     notes::{
-        anchor::{
-            Code, Passage, Place, {self},
-        },
+        anchor,
+        anchor::{Code, Passage, Place},
         area::{Area, encloses},
         observation::Guard,
         record,

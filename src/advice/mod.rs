@@ -24,8 +24,9 @@ use crate::{
     advice::{
         files::Files,
         state::{Announcement, ConversationLog, State},
-        words::reply::{
-            Reply, UNCHECKED, Words, {self},
+        words::{
+            reply,
+            reply::{Reply, UNCHECKED, Words},
         },
     },
     base::{error::Result, time::Millis, time_limit::allowed},

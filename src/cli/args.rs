@@ -10,9 +10,8 @@ use clap::{
 use crate::{
     clients::{CLIENTS, Client},
     notes::{claim, deposit, observation::Guard, query, trace::TraceType},
-    serve::{
-        Replies, {self},
-    },
+    serve,
+    serve::Replies,
 };
 
 /// Warns coding agents of merge conflicts before they edit, and brings them each other's notes.

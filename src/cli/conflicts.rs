@@ -8,9 +8,8 @@ use serde_json::{Value, json};
 use super::{
     context::Context,
     failure::{Failure, Outcome},
-    output::{
-        BOLD, DIM, GREEN, RED, YELLOW, paint, {self},
-    },
+    output,
+    output::{BOLD, DIM, GREEN, RED, YELLOW, paint},
     table,
 };
 use crate::{
@@ -20,23 +19,16 @@ use crate::{
     base::{
         error::Error,
         text::{excerpt, one_line},
-        time::{
-            Millis, {self},
-        },
+        time,
+        time::Millis,
     },
-    code::uses::BrokenUse,
     forecast::{
         lines::{Lines, Overview},
         merge::{Kind, Part},
-        report::{Finding, Incomplete, Work},
+        report::{BrokenUse, Finding, Incomplete, Work},
     },
     library::TraceStore,
-    project::{
-        PathStart,
-        config::{
-            Config, {self},
-        },
-    },
+    project::{PathStart, config, config::Config},
 };
 
 /// Of branches without a worktree. `conflicts` lists them all.

@@ -19,10 +19,8 @@ use crate::{
     library::{OVERRIDDEN_TOKEN, OpenOptions, TraceStore, Via},
     notes::call_key::CallKey,
     project::{
-        PathStart, Workspace,
-        location::{
-            Location, Locator, {self},
-        },
+        PathStart, Workspace, location,
+        location::{Location, Locator},
     },
     setup::shell_word,
 };

@@ -2,9 +2,8 @@
 
 use std::{
     cell::Cell,
-    io::{
-        Read, {self},
-    },
+    io,
+    io::Read,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Once, OnceLock},
     thread,
@@ -17,13 +16,12 @@ use super::{
     output,
 };
 use crate::{
+    advice,
     advice::{
         Hook,
         state::State,
-        stores::{
-            Store, Stores, {self},
-        },
-        {self},
+        stores,
+        stores::{Store, Stores},
     },
     base::{
         error::{Error, Result},

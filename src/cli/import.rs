@@ -3,9 +3,8 @@
 use std::{
     collections::BTreeSet,
     fs::File,
-    io::{
-        BufReader, Read, Seek, {self},
-    },
+    io,
+    io::{BufReader, Read, Seek},
     path::Path,
 };
 

@@ -1,12 +1,6 @@
 //! `serve`
 
-use std::{
-    env,
-    io::{
-        IsTerminal, {self},
-    },
-    path::Path,
-};
+use std::{env, io, io::IsTerminal, path::Path};
 
 use super::{
     args::ServeArgs,

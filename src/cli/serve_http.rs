@@ -1,9 +1,8 @@
 //! `serve --http`
 
 use std::{
-    io::{
-        Write, {self},
-    },
+    io,
+    io::Write,
     net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
     time::SystemTime,
 };
@@ -16,13 +15,9 @@ use crate::{
     base::time,
     project::{PathStart, name as project_name},
     serve::{
-        Listing, Replies, Server,
-        http::{
-            Settings, {self},
-        },
-        web::guard::{
-            AllowList, {self},
-        },
+        Listing, Replies, Server, http,
+        http::Settings,
+        web::{guard, guard::AllowList},
     },
     store::engine::Reach,
 };

@@ -21,9 +21,8 @@ use crate::{
         config::{Config, FILE_NAME},
         sharing::Sharing,
     },
-    setup::{
-        Level, Plan, Project, StorePlan, {self},
-    },
+    setup,
+    setup::{Level, Plan, Project, StorePlan},
 };
 
 pub(super) fn init(context: &Context, args: &InitArgs) -> Outcome {

@@ -6,9 +6,8 @@ use super::{
     conflicts,
     context::{Context, unmade_file},
     failure::Outcome,
-    output::{
-        BOLD, paint, {self},
-    },
+    output,
+    output::{BOLD, paint},
     table,
 };
 use crate::{

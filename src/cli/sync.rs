@@ -4,12 +4,10 @@ use clap::Args;
 
 use super::{
     context::Context,
-    failure::{
-        Failure, {self},
-    },
-    output::{
-        BOLD, DIM, paint, {self},
-    },
+    failure,
+    failure::Failure,
+    output,
+    output::{BOLD, DIM, paint},
 };
 use crate::{
     base::text::{counted, excerpt},

@@ -8,9 +8,8 @@ use super::output::{BLUE, BOLD, DIM, GREEN, RED, YELLOW, paint};
 use crate::{
     base::{
         text::{excerpt, one_line},
-        time::{
-            Millis, {self},
-        },
+        time,
+        time::Millis,
     },
     notes::{
         claim::HeldArea,

@@ -7,9 +7,8 @@ use serde_json::json;
 use super::{
     context::Context,
     failure::Outcome,
-    output::{
-        BOLD, DIM, {self},
-    },
+    output,
+    output::{BOLD, DIM},
     table,
 };
 use crate::{

@@ -1,7 +1,8 @@
 //! `deposit`, `sense`, `gradient`, `reinforce`, `pin`, `unpin`, `resolve` and `export`
 
-use std::io::{
-    BufWriter, Write, {self},
+use std::{
+    io,
+    io::{BufWriter, Write},
 };
 
 use serde_json::json;

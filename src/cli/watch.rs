@@ -16,9 +16,8 @@ use super::{
     context::Context,
     failure::Outcome,
     interrupt::Interrupt,
-    output::{
-        BOLD, DIM, GREEN, RED, YELLOW, paint, {self},
-    },
+    output,
+    output::{BOLD, DIM, GREEN, RED, YELLOW, paint},
     table,
 };
 use crate::{
@@ -26,9 +25,8 @@ use crate::{
     base::{
         error::{ErrorKind, Result},
         text::{excerpt, one_line},
-        time::{
-            Millis, {self},
-        },
+        time,
+        time::Millis,
     },
     map::{Conflict, Forecast},
     notes::{footprint::Footprint, mark::Mark},

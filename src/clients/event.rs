@@ -16,9 +16,8 @@ use super::{
 use crate::notes::{
     agent_id::AgentId,
     call_key::CallKey,
-    event::{
-        Ancestor, Call, TurnSignal, {self},
-    },
+    event,
+    event::{Ancestor, Call, TurnSignal},
 };
 
 pub(crate) type EventKind = event::EventKind<Work>;

@@ -11,11 +11,8 @@ use super::{
     patch,
     payload::Payload,
     plan::Plan,
-    shell::{
-        Dialect,
-        run::Run,
-        {self},
-    },
+    shell,
+    shell::{Dialect, run::Run},
 };
 use crate::{notes::event::Call, serve::tools::Tool};
 

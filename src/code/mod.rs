@@ -2,4 +2,6 @@
 
 pub(crate) mod content;
 pub(crate) mod diff;
-pub(crate) mod uses;
+mod uses;
+
+pub(crate) use uses::{Holding, Language, Remains, Removal, Revision, Summary};

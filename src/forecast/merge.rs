@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::excerpt::{
-    Row, {self},
-};
+use super::{excerpt, excerpt::Row};
 use crate::code::{
     content::Content,
     diff::{ChangeId, Diff, Hunk, Span, touch},

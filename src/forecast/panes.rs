@@ -6,9 +6,8 @@ use serde::Serialize;
 
 use super::{excerpt::shown, merge::regions, patches::Withheld};
 use crate::code::{
-    content::{
-        Content, {self},
-    },
+    content,
+    content::Content,
     diff::{Diff, Hunk},
 };
 

@@ -175,3 +175,21 @@ pub(crate) enum Incomplete {
     /// The shared store could not be asked for other clones' lines.
     StoreUnread,
 }
+
+/// A use on one line of work that another's change will break.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct BrokenUse {
+    pub(crate) name: String,
+    pub(crate) user: Author,
+    pub(crate) remover: Author,
+    /// The first such use in a file of the user's, with its line counted from 1.
+    pub(crate) path: String,
+    pub(crate) line: usize,
+    pub(crate) text: String,
+    pub(crate) defined_in: String,
+    pub(crate) old: String,
+    /// The line that took the definition's place, if one did.
+    pub(crate) new: Option<String>,
+    /// Otherwise the name is still there, with other parameters.
+    pub(crate) is_gone: bool,
+}

@@ -2,12 +2,10 @@
 
 use std::{
     ffi::OsStr,
-    fs::{
-        OpenOptions, {self},
-    },
-    io::{
-        Read, Write, {self},
-    },
+    fs,
+    fs::OpenOptions,
+    io,
+    io::{Read, Write},
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };

@@ -1,9 +1,8 @@
 //! Asks git and the disk how one worktree differs from its commit. It writes nothing and takes no lock.
 
 use std::{
-    fs::{
-        Metadata, {self},
-    },
+    fs,
+    fs::Metadata,
     io::{Cursor, Read, Seek, SeekFrom},
     path::Path,
     time::{Instant, SystemTime, UNIX_EPOCH},

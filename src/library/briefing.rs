@@ -6,11 +6,8 @@ use super::TraceStore;
 use crate::{
     advice::{
         files::Files,
-        words::{
-            Briefing, Reader,
-            lines::tokens_in,
-            {self},
-        },
+        words,
+        words::{Briefing, Reader, lines::tokens_in},
     },
     base::{
         error::{Error, Result},

@@ -11,9 +11,8 @@ use crate::{
     },
     notes::{
         actor::Actor,
-        area::{
-            Area, {self},
-        },
+        area,
+        area::Area,
         claim::{Claim, ClaimOutcome, Released},
     },
     store::engine::Whose,

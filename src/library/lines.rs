@@ -7,21 +7,12 @@ use crate::{
     advice::words::{
         Briefing,
         lines::{
-            MOST_AT_WORK, MOST_ON_A_FILE,
-            conflicts::{
-                Occasion, {self},
-            },
+            MOST_AT_WORK, MOST_ON_A_FILE, conflicts,
+            conflicts::Occasion,
             subjects, tokens_in, {self as words},
         },
     },
-    base::{
-        error::Result,
-        limits::CONFLICT_TOKENS,
-        time::{
-            Millis, {self},
-        },
-        time_limit::allowed,
-    },
+    base::{error::Result, limits::CONFLICT_TOKENS, time, time::Millis, time_limit::allowed},
     forecast::{
         lines::Lines,
         report::{Finding, Incomplete, Work},

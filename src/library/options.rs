@@ -16,12 +16,7 @@ use crate::{
         location::{Location, Locator},
         name as project_name,
     },
-    store::{
-        Link,
-        engine::{
-            Clock, {self},
-        },
-    },
+    store::{Link, engine, engine::Clock},
 };
 
 pub(crate) const OVERRIDDEN_TOKEN: &str =

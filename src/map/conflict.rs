@@ -6,8 +6,11 @@ use serde::Serialize;
 
 use crate::{
     advice::words::lines as words,
-    code::uses::BrokenUse,
-    forecast::{lines::Lines, panes::Pane, report::Finding},
+    forecast::{
+        lines::Lines,
+        panes::Pane,
+        report::{BrokenUse, Finding},
+    },
 };
 
 #[derive(Clone, Default, Hash, Serialize)]

@@ -12,9 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Conflict, Refreshed};
 use crate::{
     advice::words::lines as words,
-    base::time::{
-        Millis, {self},
-    },
+    base::{time, time::Millis},
     forecast::{
         lines::Lines,
         report::{Incomplete, Role, Work},

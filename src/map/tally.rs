@@ -6,9 +6,8 @@ use std::{
 };
 
 use super::{
-    agents::{
-        Activity, Roster, {self},
-    },
+    agents,
+    agents::{Activity, Roster},
     conflict::Conflict,
     filter::Filter,
     forecast::Forecast,

@@ -13,9 +13,8 @@ use super::{
     moves::Moves,
     selection::{Selection, Selector},
     tally::{Known, Tally},
-    tiles::{
-        Tile, {self},
-    },
+    tiles,
+    tiles::Tile,
     tree::{Id, Places, ROOT},
     wire::{Card, time_of},
 };

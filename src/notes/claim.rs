@@ -9,9 +9,8 @@ use crate::base::{
     error::Result,
     limits,
     text::for_model,
-    time::{
-        MINUTE, Millis, {self},
-    },
+    time,
+    time::{MINUTE, Millis},
 };
 
 pub(crate) const DEFAULT_MINUTES: f64 = 30.0;

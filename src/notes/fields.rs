@@ -6,9 +6,8 @@ use super::trace::TraceType;
 use crate::base::{
     error::{Error, Result},
     text::excerpt,
-    time::{
-        Millis, {self},
-    },
+    time,
+    time::Millis,
 };
 
 /// A type that a field can have.

@@ -1,8 +1,9 @@
 //! The mark that a hook leaves where an agent changed a file.
 
 use super::{agent_id::AgentId, area::Area};
-use crate::base::time::{
-    HOUR, MINUTE, Millis, {self},
+use crate::base::{
+    time,
+    time::{HOUR, MINUTE, Millis},
 };
 
 /// How long a footprint lasts after the latest edit.

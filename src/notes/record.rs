@@ -20,9 +20,8 @@ use super::{
 };
 use crate::base::{
     error::{Error, Result},
-    json::{
-        Nesting, {self},
-    },
+    json,
+    json::Nesting,
     limits,
     text::excerpt,
 };

@@ -6,10 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{
     error::{Error, Result},
-    json,
-    limits::{
-        check_count, check_required_text, check_text, {self},
-    },
+    json, limits,
+    limits::{check_count, check_required_text, check_text},
     text::is_git_id,
     time::Millis,
 };

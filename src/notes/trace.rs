@@ -14,9 +14,8 @@ use crate::base::{
     error::{Error, Result},
     json::plain_number,
     text::excerpt,
-    time::{
-        Millis, {self},
-    },
+    time,
+    time::Millis,
 };
 
 /// How many digits begin a new id. Six digits are two tokens, where six hex characters are four.

@@ -11,9 +11,7 @@ use crate::{
         limits,
     },
     git::checkout::{Git, canonical},
-    notes::area::{
-        Area, {self},
-    },
+    notes::{area, area::Area},
 };
 
 /// Where a relative path starts.

@@ -1,13 +1,10 @@
 //! The least MCP client that can try a real server process, for `demo` and `doctor`.
 
 use std::{
-    io::{
-        BufRead, BufReader, Write, {self},
-    },
+    io,
+    io::{BufRead, BufReader, Write},
     process::{Child, ChildStdin, Command, Stdio},
-    sync::mpsc::{
-        Receiver, {self},
-    },
+    sync::{mpsc, mpsc::Receiver},
     time::Duration,
 };
 

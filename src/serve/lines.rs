@@ -1,7 +1,8 @@
 //! Reads lines of JSON in bounded memory.
 
-use std::io::{
-    BufRead, Read, {self},
+use std::{
+    io,
+    io::{BufRead, Read},
 };
 
 use serde_json::Value;

@@ -14,9 +14,8 @@ pub(crate) mod tools;
 pub(crate) mod web;
 
 use std::{
-    io::{
-        Read, Write, {self},
-    },
+    io,
+    io::{Read, Write},
     sync::Arc,
 };
 

@@ -3,9 +3,7 @@
 //! Schemas are flat, with one plain type for each property, and give ranges and defaults in words:
 //! some clients drop `minimum` and `default`, and others refuse richer forms.
 
-use rmcp::model::{
-    ToolAnnotations, {self},
-};
+use rmcp::{model, model::ToolAnnotations};
 use serde_json::{Map, Value, json};
 
 use super::{Listing, tools::Tool};

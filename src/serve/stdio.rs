@@ -8,9 +8,8 @@
 
 use std::{
     collections::VecDeque,
-    io::{
-        BufReader, ErrorKind, Read, Write, {self},
-    },
+    io,
+    io::{BufReader, ErrorKind, Read, Write},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
@@ -23,12 +22,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json, value::RawValue};
 use tokio::sync::Notify;
 
-use super::{
-    handler::Handler,
-    lines::{
-        Line, {self},
-    },
-};
+use super::{handler::Handler, lines, lines::Line};
 use crate::base::{
     json::mend_surrogates,
     limits::{MESSAGE_BYTES, MESSAGES_IN_A_BATCH},

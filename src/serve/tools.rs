@@ -10,17 +10,14 @@ use crate::{
     notes::{
         area::Area,
         call_key::CallKey,
-        claim::{
-            Claim, HeldArea, {self},
-        },
+        claim,
+        claim::{Claim, HeldArea},
         conversation::NoticeId,
-        deposit::{
-            Deposit, {self},
-        },
+        deposit,
+        deposit::Deposit,
         fields::{Fields, Id, Object},
-        query::{
-            Gradient, Sense, WireGradient, {self},
-        },
+        query,
+        query::{Gradient, Sense, WireGradient},
         trace::Trace,
     },
     store::engine::Whose,

@@ -9,9 +9,8 @@ use super::{
     Project, config,
     document::{Parsed, line_end},
     entries::hooks::Guards,
-    files::{
-        Change, Staged, {self},
-    },
+    files,
+    files::{Change, Staged},
     journal::{Journal, Record},
     project::mentions_us,
 };

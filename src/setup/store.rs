@@ -7,9 +7,8 @@ use crate::{
     base::error::{Error, ErrorKind, Result},
     library::{OpenOptions, TraceStore},
     project::{
-        location::{
-            DEFAULT_FILE, Location, Locator, {self},
-        },
+        location,
+        location::{DEFAULT_FILE, Location, Locator},
         settings::Settings,
         sharing::Sharing,
     },

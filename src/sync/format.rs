@@ -13,9 +13,8 @@ use crate::{
         time::Millis,
     },
     notes::{
-        area::{
-            Area, {self},
-        },
+        area,
+        area::Area,
         decay::CLOCK_TOLERANCE,
         deposit::checked_metadata,
         record,

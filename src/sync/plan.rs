@@ -7,12 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
-use super::{
-    format::{
-        Snapshot, {self},
-    },
-    screen::Screen,
-};
+use super::{format, format::Snapshot, screen::Screen};
 use crate::{
     base::{error::Result, time::Millis},
     notes::{

@@ -10,9 +10,7 @@ use std::{
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::format::{
-    Files, {self},
-};
+use super::{format, format::Files};
 use crate::{
     base::{
         error::{Error, Result},

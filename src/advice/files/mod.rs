@@ -6,12 +6,10 @@ mod named;
 
 use std::{
     collections::HashMap,
-    fs::{
-        File, OpenOptions, {self},
-    },
-    io::{
-        ErrorKind, Read, Seek, SeekFrom, {self},
-    },
+    fs,
+    fs::{File, OpenOptions},
+    io,
+    io::{ErrorKind, Read, Seek, SeekFrom},
     path::Path,
     rc::Rc,
     time::Duration,

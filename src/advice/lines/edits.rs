@@ -6,12 +6,7 @@ use crate::{
     advice::observe,
     clients::edit::{Applied, Change, Edit},
     code::content::Content,
-    forecast::{
-        lines::{
-            Lines, {self},
-        },
-        report::Finding,
-    },
+    forecast::{lines, lines::Lines, report::Finding},
     git::checkout::canonical,
     project::Workspace,
 };

@@ -20,10 +20,9 @@ use super::{
 };
 use crate::{
     base::text::{excerpt, shorten},
-    code::uses::BrokenUse,
     forecast::{
         lines::{Lines, Watch},
-        report::{Author, FileChange, Finding, Followed, Incomplete, Work},
+        report::{Author, BrokenUse, FileChange, Finding, Followed, Incomplete, Work},
     },
     git::checkout::Git,
     notes::{

@@ -9,9 +9,8 @@ use crate::{
         state::Wish,
         words::{
             lines::{
-                conflicts::{
-                    Occasion, {self},
-                },
+                conflicts,
+                conflicts::Occasion,
                 subjects, {self as words},
             },
             reply::Reply,

@@ -6,7 +6,7 @@ use crate::{
         Hook,
         words::{lines::uses as words, reply::Reply},
     },
-    code::uses::Removal,
+    code::Removal,
     forecast::lines::{Effort, Line, Lines},
     notes::{
         conversation::{Conversation, Status},

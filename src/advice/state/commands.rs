@@ -2,12 +2,10 @@
 
 use std::{
     collections::BTreeMap,
-    fs::{
-        File, TryLockError, {self},
-    },
-    io::{
-        Read, Write, {self},
-    },
+    fs,
+    fs::{File, TryLockError},
+    io,
+    io::{Read, Write},
     path::{Path, PathBuf},
     thread,
     time::{Duration, SystemTime},

@@ -1,9 +1,8 @@
 //! A file of records, a line each, that several processes add to. The oldest are dropped in time.
 
 use std::{
-    fs::{
-        File, {self},
-    },
+    fs,
+    fs::File,
     io::{Read, Seek, SeekFrom, Write},
     marker::PhantomData,
     path::PathBuf,

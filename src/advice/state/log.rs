@@ -1,12 +1,10 @@
 //! A conversation's file: its records, a line each. Appending needs no lock, and a torn line is passed over.
 
 use std::{
-    fs::{
-        File, TryLockError, {self},
-    },
-    io::{
-        Write, {self},
-    },
+    fs,
+    fs::{File, TryLockError},
+    io,
+    io::Write,
     path::PathBuf,
     thread,
     time::{Duration, Instant},

@@ -11,12 +11,10 @@ mod outbox;
 mod tickets;
 
 use std::{
-    fs::{
-        File, OpenOptions, {self},
-    },
-    io::{
-        ErrorKind, {self},
-    },
+    fs,
+    fs::{File, OpenOptions},
+    io,
+    io::ErrorKind,
     path::{Path, PathBuf},
     time::Duration,
 };

@@ -1,9 +1,8 @@
 //! Reports on their way to the store, a file each. Whichever process next gets the store's lock saves them.
 
 use std::{
-    fs::{
-        File, TryLockError, {self},
-    },
+    fs,
+    fs::{File, TryLockError},
     path::PathBuf,
     time::Instant,
 };

@@ -19,9 +19,8 @@ use crate::{
     Claim, Deposit, OpenOptions, TraceStore, TraceType,
     base::{
         error::Result,
-        time::{
-            MINUTE, Millis, {self},
-        },
+        time,
+        time::{MINUTE, Millis},
     },
     clients::{claude, event::Answer},
     notes::{agent_id::AgentId, observation::Guard},

@@ -8,9 +8,8 @@ use super::{
 use crate::{
     base::{
         text::{counted, for_model},
-        time::{
-            Millis, {self},
-        },
+        time,
+        time::Millis,
     },
     notes::{area::Area, conversation::NoticeId},
 };

@@ -6,9 +6,8 @@ use super::{
     Bearing, Briefing, Entry, Mark, Reader,
     order::{Tier, weight},
     tokens::{Cost, TOKEN, cost},
-    wording::{
-        Echoes, {self},
-    },
+    wording,
+    wording::Echoes,
 };
 use crate::base::text::{one_line, shorten, without_tags};
 

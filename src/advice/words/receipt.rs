@@ -2,13 +2,7 @@
 
 use super::wording::{on_branch, path, word};
 use crate::{
-    base::{
-        credential,
-        text::for_model,
-        time::{
-            Millis, {self},
-        },
-    },
+    base::{credential, text::for_model, time, time::Millis},
     notes::{
         claim::{ClaimOutcome, HeldArea, Released},
         trace::Trace,

@@ -18,9 +18,8 @@ use crate::{
         context::Context,
         failure::{Failure, Outcome},
         interrupt::Interrupt,
-        map::{
-            MapArgs, {self},
-        },
+        map,
+        map::MapArgs,
         output,
     },
     clients::claude,

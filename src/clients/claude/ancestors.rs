@@ -5,13 +5,7 @@ use std::{iter, path::Path};
 
 use crate::{
     base::time,
-    clients::{
-        event::Event,
-        payload::Payload,
-        side_files::{
-            MOST_ANCESTORS, {self},
-        },
-    },
+    clients::{event::Event, payload::Payload, side_files, side_files::MOST_ANCESTORS},
     notes::{agent_id::AgentId, event::Ancestor},
 };
 

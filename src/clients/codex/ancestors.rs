@@ -6,16 +6,11 @@ use std::{
 };
 
 use crate::{
-    base::time::{
-        DAY, Millis, {self},
+    base::{
+        time,
+        time::{DAY, Millis},
     },
-    clients::{
-        event::Event,
-        payload::Payload,
-        side_files::{
-            MOST_ANCESTORS, {self},
-        },
-    },
+    clients::{event::Event, payload::Payload, side_files, side_files::MOST_ANCESTORS},
     notes::{agent_id::AgentId, event::Ancestor},
 };
 

@@ -29,29 +29,11 @@ pub(crate) use self::{
     language::Language,
 };
 use super::{content::Content, diff::Diff};
-use crate::{base::text::shorten, forecast::report::Author};
+use crate::base::text::shorten;
 
 /// A larger source file is taken to be generated.
 const LARGEST_SOURCE: usize = 1 << 20;
 const LONGEST_LINE: usize = 300;
-
-/// A use on one line of work that another's change will break.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct BrokenUse {
-    pub(crate) name: String,
-    pub(crate) user: Author,
-    pub(crate) remover: Author,
-    /// The first such use in a file of the user's, with its line counted from 1.
-    pub(crate) path: String,
-    pub(crate) line: usize,
-    pub(crate) text: String,
-    pub(crate) defined_in: String,
-    pub(crate) old: String,
-    /// The line that took the definition's place, if one did.
-    pub(crate) new: Option<String>,
-    /// Otherwise the name is still there, with other parameters.
-    pub(crate) is_gone: bool,
-}
 
 /// A definition that a file no longer has as it was.
 #[derive(Debug, Clone, Serialize, Deserialize)]

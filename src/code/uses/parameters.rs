@@ -5,9 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    language::Language::{
-        *, {self},
-    },
+    language::{Language, Language::*},
     tokens::{Code, Kind},
 };
 

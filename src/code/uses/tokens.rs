@@ -1,8 +1,6 @@
 //! Source text as names and signs, without its comments and with each string as one token.
 
-use super::language::Language::{
-    *, {self},
-};
+use super::language::{Language, Language::*};
 
 /// Strings within code within strings are followed this deep.
 const DEEPEST: usize = 8;

@@ -3,9 +3,8 @@
 use std::{
     fs,
     hash::Hash,
-    io::{
-        Write, {self},
-    },
+    io,
+    io::Write,
     path::{Path, PathBuf},
 };
 

@@ -2,12 +2,10 @@
 
 use std::{
     collections::BTreeMap,
-    fs::{
-        Metadata, OpenOptions, {self},
-    },
-    io::{
-        ErrorKind, {self},
-    },
+    fs,
+    fs::{Metadata, OpenOptions},
+    io,
+    io::ErrorKind,
     path::Path,
     rc::Rc,
 };
@@ -23,9 +21,7 @@ use super::{
     stamp,
 };
 use crate::{
-    base::time::{
-        Millis, {self},
-    },
+    base::{time, time::Millis},
     code::content::Content,
     forecast::report::Incomplete,
     git::{

@@ -5,9 +5,8 @@ use crate::{
     base::time::Millis,
     code::{content::Content, diff::ChangeId},
     forecast::{
-        merge::{
-            Conflict, Side, {self},
-        },
+        merge,
+        merge::{Conflict, Side},
         report::{Author, Base, Finding, Incomplete},
     },
 };

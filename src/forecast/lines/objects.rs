@@ -3,9 +3,8 @@
 use std::{
     cell::RefCell,
     collections::HashMap,
-    io::{
-        BufRead, BufReader, Read, Write, {self},
-    },
+    io,
+    io::{BufRead, BufReader, Read, Write},
     rc::Rc,
 };
 

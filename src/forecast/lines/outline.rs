@@ -5,10 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Lines,
-    disk::{
-        Uncommitted, Version, {self},
-    },
+    Lines, disk,
+    disk::{Uncommitted, Version},
     history::Ancestry,
     line::{Checkout, Line},
     process::{Found, is_past},

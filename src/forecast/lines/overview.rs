@@ -3,13 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Lines, line::Line, process::Found};
-use crate::{
-    code::uses::BrokenUse,
-    forecast::{
-        merge::Kind,
-        order::merge_order,
-        report::{Finding, Role, Work},
-    },
+use crate::forecast::{
+    merge::Kind,
+    order::merge_order,
+    report::{BrokenUse, Finding, Role, Work},
 };
 
 pub(crate) struct Overview {

@@ -1,12 +1,9 @@
 //! The code of a conflict, for a person.
 
 use super::Lines;
-use crate::{
-    code::uses::BrokenUse,
-    forecast::{
-        panes::{Pane, panes},
-        report::Finding,
-    },
+use crate::forecast::{
+    panes::{Pane, panes},
+    report::{BrokenUse, Finding},
 };
 
 impl Lines {

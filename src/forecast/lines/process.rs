@@ -1,17 +1,16 @@
 //! Runs git so that it changes nothing, fetches nothing and ends by the deadline.
 
 use std::{
-    io::{
-        Read, Write, {self},
-    },
+    io,
+    io::{Read, Write},
     path::Path,
     process::{Child, ChildStdin, ChildStdout, Stdio},
-    sync::mpsc::{
-        RecvTimeoutError, Sender, {self},
+    sync::{
+        mpsc,
+        mpsc::{RecvTimeoutError, Sender},
     },
-    thread::{
-        JoinHandle, {self},
-    },
+    thread,
+    thread::JoinHandle,
     time::Instant,
 };
 

@@ -9,7 +9,7 @@ use super::{
     source::Source,
 };
 use crate::{
-    code::uses::{Holding, Language, Removal},
+    code::{Holding, Language, Removal},
     forecast::report::Incomplete,
 };
 

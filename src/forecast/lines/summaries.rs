@@ -12,7 +12,7 @@ use super::{
     stamp,
 };
 use crate::{
-    code::uses::{Language, Revision, Summary},
+    code::{Language, Revision, Summary},
     forecast::report::Incomplete,
 };
 

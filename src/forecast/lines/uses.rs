@@ -10,8 +10,8 @@ use super::{
     summaries::{Changed, Summaries},
 };
 use crate::{
-    code::uses::{BrokenUse, Holding, Remains, Removal, Revision, Summary},
-    forecast::report::Author,
+    code::{Holding, Remains, Removal, Revision, Summary},
+    forecast::report::{Author, BrokenUse},
 };
 
 /// The lines beyond these, which are the older branches, are compared with the default branch only.

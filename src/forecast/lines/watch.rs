@@ -23,7 +23,10 @@ use super::{
     summaries::Summaries,
     uses::{IsKnown, MOST_PAIRED, Pairing, Side},
 };
-use crate::{base::time::Millis, code::uses::BrokenUse, forecast::report::Incomplete};
+use crate::{
+    base::time::Millis,
+    forecast::report::{BrokenUse, Incomplete},
+};
 
 /// Of an event that adds nothing to what is at stake.
 const MOST_SCANS: usize = 3;

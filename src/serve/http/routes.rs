@@ -13,10 +13,8 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::{
-    ServerState, batch, engine,
-    layers::{
-        LogEntry, NO_DATABASE, Refusal, {self},
-    },
+    ServerState, batch, engine, layers,
+    layers::{LogEntry, NO_DATABASE, Refusal},
     mcp,
 };
 use crate::{base::limits::MESSAGE_BYTES, serve::Server};

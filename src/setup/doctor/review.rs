@@ -3,13 +3,8 @@
 use super::{settings, switches};
 use crate::{
     clients::{
-        Client,
-        codex::{
-            review::{
-                Review, {self},
-            },
-            {self},
-        },
+        Client, codex,
+        codex::{review, review::Review},
     },
     setup::{Finding, Project, entries::hooks},
 };

@@ -1,9 +1,8 @@
 //! Checks that only a store on another machine needs.
 
 use std::{
-    io::{
-        Write, {self},
-    },
+    io,
+    io::Write,
     process::{Command, Stdio},
     time::{Duration, Instant},
 };

@@ -8,8 +8,9 @@ use crate::{
         text::{counted, excerpt},
     },
     library::{OVERRIDDEN_TOKEN, OpenOptions},
-    project::location::{
-        Location, Locator, {self},
+    project::{
+        location,
+        location::{Location, Locator},
     },
     setup::{
         Finding, Level, Project, files, shell_word,

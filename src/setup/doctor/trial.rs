@@ -2,9 +2,8 @@
 
 use std::{
     fs::File,
-    io::{
-        Read, Seek, Write, {self},
-    },
+    io,
+    io::{Read, Seek, Write},
     path::Path,
     process::{Command, Stdio},
     thread,
@@ -13,9 +12,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::settings::{
-    Opened, {self},
-};
+use super::{settings, settings::Opened};
 use crate::{
     PROGRAM,
     base::text::excerpt,

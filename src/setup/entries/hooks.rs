@@ -8,9 +8,8 @@ use super::server::option;
 use crate::{
     PROGRAM,
     clients::{
-        installed::{
-            Handler, {self},
-        },
+        installed,
+        installed::Handler,
         settings::{ENDING, HookEntries, RELEASED_ENDINGS},
     },
     notes::observation::Guard,

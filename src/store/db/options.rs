@@ -7,12 +7,7 @@ use std::{
 };
 
 use crate::{
-    base::{
-        error::Result,
-        time::{
-            Millis, {self},
-        },
-    },
+    base::{error::Result, time, time::Millis},
     notes::area::Area,
 };
 

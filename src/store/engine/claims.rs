@@ -10,9 +10,8 @@ use crate::{
     notes::{
         actor::Actor,
         agent_id::AgentId,
-        area::{
-            Area, {self},
-        },
+        area,
+        area::Area,
         claim::{ClaimOutcome, HeldArea, Released},
         footprint::Footprint,
         scope::Scope,

@@ -2,13 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{
-    moves::{
-        FormerPath, {self},
-    },
-    search::Search,
-    unsaved::Unsaved,
-};
+use super::{moves, moves::FormerPath, search::Search, unsaved::Unsaved};
 use crate::{
     base::error::Result,
     notes::{

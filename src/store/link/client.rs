@@ -10,10 +10,8 @@ use ureq::{
 };
 
 use super::{
-    Server,
-    protocol::{
-        CLOCK_HEADER, Failure, NOT_UNDERSTOOD, REQUEST_HEADER, VERSION, VERSION_HEADER, {self},
-    },
+    Server, protocol,
+    protocol::{CLOCK_HEADER, Failure, NOT_UNDERSTOOD, REQUEST_HEADER, VERSION, VERSION_HEADER},
     proxy,
 };
 use crate::{

@@ -1,7 +1,8 @@
 //! Work on all of a store's traces. In the process it is one transaction; across a network it goes in pages.
 
-use std::io::{
-    BufRead, BufReader, BufWriter, Seek, Write, {self},
+use std::{
+    io,
+    io::{BufRead, BufReader, BufWriter, Seek, Write},
 };
 
 use super::Link;

@@ -6,8 +6,9 @@ use super::{
     subjects,
 };
 use crate::{
-    advice::words::tokens::{
-        Cost, TOKEN, {self},
+    advice::words::{
+        tokens,
+        tokens::{Cost, TOKEN},
     },
     base::{
         text::{counted, without_tags},

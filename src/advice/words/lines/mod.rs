@@ -10,9 +10,7 @@ pub(crate) mod uses;
 
 use self::phrases::{clip, name, path, places};
 pub(crate) use self::phrases::{code, span, who};
-use super::tokens::{
-    TOKEN, {self},
-};
+use super::{tokens, tokens::TOKEN};
 use crate::{
     base::{text::counted, time::Millis},
     forecast::report::{Extent, FileChange, Followed, Incomplete, Progress, Work},

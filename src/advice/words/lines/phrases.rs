@@ -1,14 +1,11 @@
 //! Names, paths and code that other people wrote, made safe and short.
 
 use crate::{
-    advice::words::tokens::{
-        TOKEN, {self},
-    },
+    advice::words::{tokens, tokens::TOKEN},
     base::{
         text::{counted, is_invisible, one_line, without_tags},
-        time::{
-            Millis, {self},
-        },
+        time,
+        time::Millis,
     },
     code::diff::Span,
     forecast::report::{Author, Role},

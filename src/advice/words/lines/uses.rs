@@ -6,8 +6,7 @@ use super::{
 };
 use crate::{
     base::{text::without_tags, time::Millis},
-    code::uses::BrokenUse,
-    forecast::report::Author,
+    forecast::report::{Author, BrokenUse},
     notes::conversation::NoticeId,
 };
 

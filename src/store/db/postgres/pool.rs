@@ -7,10 +7,8 @@ use std::{
 };
 
 use deadpool::{
-    Runtime,
-    managed::{
-        Object, PoolError, QueueMode, Timeouts, {self},
-    },
+    Runtime, managed,
+    managed::{Object, PoolError, QueueMode, Timeouts},
 };
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 

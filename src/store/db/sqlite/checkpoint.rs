@@ -1,13 +1,11 @@
 //! Empties the log into the file on a thread of its own, so that no call waits for the disk.
 
 use std::{
-    fs::{
-        File, TryLockError, {self},
-    },
+    fs,
+    fs::{File, TryLockError},
     path::{Path, PathBuf},
-    thread::{
-        JoinHandle, {self},
-    },
+    thread,
+    thread::JoinHandle,
     time::{Duration, Instant},
 };
 

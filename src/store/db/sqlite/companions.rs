@@ -5,9 +5,8 @@
 //! log went with which file, and whoever opens the store first clears away what is left of another.
 
 use std::{
-    fs::{
-        File, Metadata, TryLockError, {self},
-    },
+    fs,
+    fs::{File, Metadata, TryLockError},
     io::{ErrorKind, Read, Write},
     path::{Path, PathBuf},
     time::{Duration, UNIX_EPOCH},

@@ -73,7 +73,8 @@ impl TraceStore {
         let git = self.workspace().git().filter(|_| self.caller.shared_store.is_some());
         let Some(git) = git else { return false };
         let paths = paths.iter().map(|path| (*path).to_owned()).collect();
-        let found = self.engine.peer_branches(Wanted { clone: clone_id(git), paths, newest });
+        let found =
+            self.engine.peer_branches(Wanted { clone: clone_id(git), paths, newest, folders: Vec::new() });
         let has_older = found.as_ref().is_ok_and(|far| far.has_older);
         match found {
             Ok(far) => lines.admit(far),

@@ -19,6 +19,7 @@ pub(crate) const PATCHES_IN_A_FILE: usize = 500;
 /// Beside the commit that the line starts from.
 pub(crate) const NEWEST_COMMITS: usize = 8;
 pub(crate) const PATHS_ASKED: usize = 2000;
+pub(crate) const FOLDERS_ASKED: usize = 50;
 const NAME_BYTES: usize = 256;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -83,6 +84,8 @@ pub(crate) struct Wanted {
     pub(crate) clone: String,
     /// Every line's changes to these files.
     pub(crate) paths: Vec<String>,
+    /// Every branch's changes to files at any depth in these folders. `""` means the root's own files.
+    pub(crate) folders: Vec<String>,
     /// So many of the newest lines, each with all its changes.
     pub(crate) newest: usize,
 }

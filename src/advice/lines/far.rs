@@ -63,6 +63,7 @@ impl Forecast {
         Some(Wanted {
             clone: clone_id(git),
             paths,
+            folders: Vec::new(),
             newest: if *wants_at_work { NEWEST_AT_THE_START } else { 0 },
         })
     }

@@ -10,7 +10,8 @@ use crate::{
         time::{DAY, Millis},
     },
     notes::shared_branch::{
-        BRANCH_BYTES, BRANCHES_AT_ONCE, PATHS_ASKED, PeerBranches, SharedBranch, Wanted, is_file_path,
+        BRANCH_BYTES, BRANCHES_AT_ONCE, FOLDERS_ASKED, PATHS_ASKED, PeerBranches, SharedBranch, Wanted,
+        is_file_path,
     },
     store::db::{
         Access, Tx,
@@ -97,15 +98,20 @@ pub(super) fn find(
     most_bytes: usize,
 ) -> Result<PeerBranches> {
     check_count("paths", wanted.paths.len(), PATHS_ASKED)?;
+    check_count("folders", wanted.folders.len(), FOLDERS_ASKED)?;
     let reader = wanted.clone.replace('\0', "");
     let mut found = Found { lines: BTreeMap::new(), room: most_bytes };
     let (mut lacks_changes, mut has_older) = (false, false);
 
     let mut paths = Vec::from_iter(wanted.paths.iter().map(String::as_str).filter(|path| is_file_path(path)));
-    paths.extend((!paths.is_empty()).then_some(ANY_PATH));
-    let rows = tx.changes_by_others(&reader, &paths, MOST_CHANGES + 1)?;
-    lacks_changes |= rows.len() > MOST_CHANGES;
-    for ChangeRow { about, path, change } in rows {
+    let folders = wanted.folders.iter().map(|folder| folder.trim_end_matches('/'));
+    let folders = Vec::from_iter(folders.filter(|folder| folder.is_empty() || is_file_path(folder)));
+    paths.extend((!paths.is_empty() || !folders.is_empty()).then_some(ANY_PATH));
+    let on_paths = tx.changes_by_others(&reader, &paths, MOST_CHANGES + 1)?;
+    let in_folders = tx.changes_by_others_inside(&reader, &folders, MOST_CHANGES + 1)?;
+    lacks_changes |= on_paths.len().max(in_folders.len()) > MOST_CHANGES;
+    // The named files come first, so that a crowded folder cannot take their room.
+    for ChangeRow { about, path, change } in on_paths.into_iter().chain(in_folders) {
         let is_added = read(&about).is_some_and(|line| found.add(line, about.len(), vec![(path, change)]));
         lacks_changes |= !is_added;
     }
@@ -145,9 +151,11 @@ struct Found {
 
 impl Found {
     /// Gives whether there was room. The line's own `bytes` count only the first time.
-    fn add(&mut self, line: SharedBranch, bytes: usize, changes: Vec<(String, String)>) -> bool {
+    fn add(&mut self, line: SharedBranch, bytes: usize, mut changes: Vec<(String, String)>) -> bool {
         let key = (line.clone.clone(), line.name.clone());
-        let is_new = !self.lines.contains_key(&key);
+        let known = self.lines.get(&key);
+        changes.retain(|(path, _)| known.is_none_or(|known| !known.changes.contains_key(path)));
+        let is_new = known.is_none();
         let size: usize = changes.iter().map(|(path, change)| path.len() + change.len()).sum();
         let Some(room) = self.room.checked_sub(size + if is_new { bytes } else { 0 }) else { return false };
         self.room = room;
@@ -159,4 +167,48 @@ impl Found {
 
 fn read<T: serde::de::DeserializeOwned>(text: &str) -> Option<T> {
     serde_json::from_str(text).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{notes::shared_branch::SharedChange, project::location::Location, store::db::Options};
+
+    fn a_reader_gets_the_changes_inside_its_folders(location: Location) {
+        let project = || Ok(uuid::Uuid::new_v4().to_string());
+        let engine = Engine::open(location, project, &Options::default()).unwrap();
+        let files = ["0001.sql", "db.rs", "db/0002.sql", "db/0003/up.sql", "db0/a", "dbx/a", "src/db/a"];
+        let now = engine.now().unwrap();
+        let branch = SharedBranch {
+            clone: "peer".into(),
+            name: "feat".into(),
+            changed_at: now,
+            changes: files.map(|path| (path.to_owned(), SharedChange::default())).into(),
+            ..SharedBranch::default()
+        };
+        engine.publish(vec![branch], now, DAY).unwrap();
+        let ask = |clone: &str, folders: &[&str]| {
+            let folders = folders.iter().map(ToString::to_string).collect();
+            let found =
+                engine.peer_branches(&Wanted { clone: clone.into(), folders, ..Wanted::default() })?;
+            Result::<_>::Ok(Vec::from_iter(found.lines.into_iter().flat_map(|it| it.changes.into_keys())))
+        };
+        assert_eq!(ask("reader", &["db"]).unwrap(), ["db/0002.sql", "db/0003/up.sql"]);
+        assert_eq!(ask("reader", &["", "db/0003"]).unwrap(), ["0001.sql", "db.rs", "db/0003/up.sql"]);
+        assert!(ask("peer", &["db"]).unwrap().is_empty());
+        assert!(ask("reader", &["db"; FOLDERS_ASKED + 1]).is_err());
+    }
+
+    #[test]
+    fn folders_on_sqlite() {
+        a_reader_gets_the_changes_inside_its_folders(Location::Memory);
+    }
+
+    #[cfg(feature = "postgres")]
+    #[test]
+    #[ignore = "needs PostgreSQL"]
+    fn folders_on_postgres() {
+        let url = std::env::var("STIGMERGY_TEST_POSTGRES").unwrap();
+        a_reader_gets_the_changes_inside_its_folders(Location::Postgres(url));
+    }
 }

@@ -7,7 +7,7 @@ use crate::{
     base::{error::Result, json, time::Millis},
     notes::shared_branch::SharedBranch,
     store::db::{
-        Param, params,
+        Param, Row, params,
         tables::{WORK_CHANGES, WORK_LINES},
     },
 };
@@ -16,6 +16,9 @@ use crate::{
 pub(crate) const ANY_PATH: &str = "";
 
 const OF_OTHERS: &str = "work_lines.clone <> ?1 AND expires_at + 0 > ?2";
+const SELECT_CHANGES: &str = "SELECT about, path, change FROM work_changes \
+    JOIN work_lines ON work_lines.clone = work_changes.clone AND work_lines.name = work_changes.name";
+const NEWEST_FIRST: &str = "ORDER BY changed_at DESC LIMIT ?3 + 0";
 const OF_LINE: &str = "clone = ?1 AND name = ?2";
 
 /// A line without its changes, and one of those. Both are JSON.
@@ -23,6 +26,10 @@ pub(crate) struct ChangeRow {
     pub(crate) about: String,
     pub(crate) path: String,
     pub(crate) change: String,
+}
+
+fn read_change(row: &dyn Row) -> ChangeRow {
+    ChangeRow { about: row.string(0), path: row.string(1), change: row.string(2) }
 }
 
 impl Tx<'_> {
@@ -33,18 +40,30 @@ impl Tx<'_> {
         paths: &[&str],
         most: usize,
     ) -> Result<Vec<ChangeRow>> {
-        let sql = format!(
-            "SELECT about, path, change FROM work_changes \
-             JOIN work_lines ON work_lines.clone = work_changes.clone AND work_lines.name = work_changes.name \
-             WHERE {OF_OTHERS} AND path IN"
-        );
+        let sql = format!("{SELECT_CHANGES} WHERE {OF_OTHERS} AND path IN");
         let paths = Vec::from_iter(paths.iter().map(|path| Param::Text(path)));
-        let ending = "ORDER BY changed_at DESC LIMIT ?3 + 0";
-        self.some_among(&sql, ending, params![reader, self.now, most], &paths, |row| ChangeRow {
-            about: row.string(0),
-            path: row.string(1),
-            change: row.string(2),
-        })
+        self.some_among(&sql, NEWEST_FIRST, params![reader, self.now, most], &paths, read_change)
+    }
+
+    /// At most `most` for each folder, those of the newest branches first. `""` means the root's own files.
+    pub(crate) fn changes_by_others_inside(
+        &mut self,
+        reader: &str,
+        folders: &[&str],
+        most: usize,
+    ) -> Result<Vec<ChangeRow>> {
+        // `0` is the character after `/`, so the range holds exactly the paths that start with `folder/`.
+        let inside = "path > ?4 || '/' AND path < ?4 || '0'";
+        let sql = format!("{SELECT_CHANGES} WHERE {OF_OTHERS} AND {inside} {NEWEST_FIRST}");
+        let named = folders.iter().filter(|folder| !folder.is_empty());
+        let lists = Vec::from_iter(named.map(|folder| *params![reader, self.now, most, *folder]));
+        let mut rows = Vec::from_iter(self.all_for_each(&sql, &lists, read_change)?.into_iter().flatten());
+        if folders.contains(&"") {
+            let in_root = "path > '' AND path NOT LIKE '%/%'";
+            let sql = format!("{SELECT_CHANGES} WHERE {OF_OTHERS} AND {in_root} {NEWEST_FIRST}");
+            rows.extend(self.all(&sql, params![reader, self.now, most], read_change)?);
+        }
+        Ok(rows)
     }
 
     /// The newest that change anything, each with the size of its changes.

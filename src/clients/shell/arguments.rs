@@ -22,27 +22,46 @@ impl<'a> Arguments<'a> {
                     parsed.before_dashes = Some(parsed.operands.len());
                     parsed.operands.extend(words.by_ref());
                 }
-                Some(flag) if flag.starts_with("--") => parsed.flags.push(match flag.split_once('=') {
-                    Some((name, value)) => (name.to_owned(), Some(value)),
-                    None => {
-                        (flag.to_owned(), is_among(flag, valued).then(|| words.next()).flatten().flatten())
-                    }
-                }),
-                Some(group) if group.len() > 1 && group.starts_with('-') => {
-                    for (at, letter) in group.char_indices().skip(1) {
-                        let (flag, rest) = (format!("-{letter}"), &group[at + letter.len_utf8()..]);
-                        if is_among(&flag, valued) {
-                            let value = if rest.is_empty() { words.next().flatten() } else { Some(rest) };
-                            parsed.flags.push((flag, value));
-                            break;
-                        }
-                        parsed.flags.push((flag, None));
-                    }
+                Some(flag) if flag.len() > 1 && flag.starts_with('-') => {
+                    parsed.add_flags(flag, valued, || words.next().flatten());
                 }
                 _ => parsed.operands.push(word),
             }
         }
         parsed
+    }
+
+    /// The flags before the first operand, and how many words they take up.
+    pub(super) fn leading_flags(words: &'a [Argument], valued: &str) -> (Self, usize) {
+        let (mut parsed, mut count) = (Self::default(), 0);
+        while let Some(Some(flag)) = words.get(count)
+            && flag.starts_with('-')
+        {
+            count += 1;
+            parsed.add_flags(flag, valued, || {
+                let value = words.get(count)?;
+                count += 1;
+                value.as_deref()
+            });
+        }
+        (parsed, count)
+    }
+
+    /// Adds a long flag, or each of a group of short ones.
+    fn add_flags(&mut self, word: &'a str, valued: &str, next_word: impl FnOnce() -> Option<&'a str>) {
+        if word.starts_with("--") {
+            return self.flags.push(match word.split_once('=') {
+                Some((name, value)) => (name.to_owned(), Some(value)),
+                None => (word.to_owned(), is_among(word, valued).then(next_word).flatten()),
+            });
+        }
+        for (at, letter) in word.char_indices().skip(1) {
+            let (flag, rest) = (format!("-{letter}"), &word[at + letter.len_utf8()..]);
+            if is_among(&flag, valued) {
+                return self.flags.push((flag, if rest.is_empty() { next_word() } else { Some(rest) }));
+            }
+            self.flags.push((flag, None));
+        }
     }
 
     /// Whether any of these flags was given.

@@ -11,6 +11,9 @@ pub(crate) struct Effects {
     /// What git puts there may differ from the commit, as after `stash pop`.
     pub(crate) brings_changes: bool,
     pub(crate) hazards: Vec<Hazard>,
+    /// What it does to commits, in the order of the command line.
+    #[allow(dead_code)]
+    pub(crate) history: Vec<HistoryStep>,
 }
 
 impl Effects {
@@ -57,6 +60,30 @@ pub(crate) enum Action {
         /// Its changes go back to the worktree.
         is_applied: bool,
     },
+}
+
+/// A step that makes, rewrites or abandons commits, or adds a worktree.
+#[derive(Debug, PartialEq)]
+pub(crate) struct HistoryStep {
+    /// Such as `git push --force`.
+    pub(crate) name: &'static str,
+    /// Where it runs, from the event's directory.
+    pub(crate) directory: String,
+    pub(crate) action: HistoryAction,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum HistoryAction {
+    /// `git commit`, or `--continue` in a merge, rebase, pick, revert or `git am`.
+    Commit { is_amend: bool },
+    /// The refspecs are the forced ones, without their `+`. With none, the current branch is meant.
+    ForcePush { remote: Option<String>, refspecs: Vec<String> },
+    /// `--abort` or `--skip` in a merge, rebase, pick, revert or `git am`.
+    Abandon,
+    /// The revision given to `git merge --squash`.
+    Squash(String),
+    /// The path given to `git worktree add`, from the step's directory.
+    AddWorktree(String),
 }
 
 /// Some of a worktree's uncommitted changes.

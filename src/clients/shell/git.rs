@@ -5,6 +5,7 @@ use super::{
     arguments::{Argument, Arguments, is_among},
     disk::{UNKNOWN, join},
     effects::{Action, Selection},
+    history,
 };
 
 const LEAVE_FILES_ALONE: &str = "add blame branch cat-file check-ignore config describe diff diff-tree fetch \
@@ -45,12 +46,15 @@ impl Shell<'_> {
             "restore" => "-s --source",
             "clean" => "-e --exclude",
             "rebase" => "--onto -x --exec -s --strategy -X --strategy-option",
+            "merge" => "-m --message -F --file -s --strategy -X --strategy-option --into-name",
+            "push" => "-o --push-option --repo --receive-pack --exec",
+            "worktree" => "-b -B --reason",
             _ => "",
         };
         let mut given = Arguments::parse(words, valued);
         let first = given.operands.first().copied().flatten().unwrap_or_default();
         if given.has("--help -h --dry-run")
-            || (given.has("-n") && is_among(verb, "add checkout-index clean mv read-tree rm"))
+            || (given.has("-n") && is_among(verb, "add checkout-index clean mv push read-tree rm"))
             || (verb == "stash" && is_among(first, "list show create"))
         {
             return;
@@ -67,6 +71,9 @@ impl Shell<'_> {
             || given.has("--squash --no-commit --autostash --source")
             || (verb == "restore" && given.has("-s"))
             || (verb == "checkout" && (given.operands.len() > 1 || given.has("--ours --theirs")));
+        if let Some((name, action)) = history::step_of(verb, &given) {
+            self.add_history_step(name, &here, action);
+        }
         let mut found = self.hazard_of(verb, &given);
         if let Some(files) = self.fed.clone().filter(|_| given.operands.contains(&None) && verb != "rm") {
             given.operands.iter_mut().for_each(|operand| _ = operand.get_or_insert("."));
@@ -80,7 +87,7 @@ impl Shell<'_> {
                 found.take_if(|(_, action)| *action == Action::Switch(None));
             }
         }
-        // A forced switch does both.
+        // A forced switch discards changes, and is a switch as well.
         if let (Some((name @ ("git checkout" | "git switch"), Action::Discard(discarded))), [Some(target)]) =
             (&found, &given.operands[..])
             && discarded.pathspecs.is_empty()
@@ -102,7 +109,7 @@ impl Shell<'_> {
             _ if given.has("-p --patch --interactive --pathspec-from-file") => None,
             "stash" => stash(given, self.has_applied_stash),
             "reset" if given.has("--hard") => Some(("git reset --hard", discard_tracked())),
-            // It keeps what is not staged.
+            // `reset --merge` keeps what is not staged.
             "reset" if given.has("--merge") => Some(("git reset --merge", discard_settled(true))),
             "merge" | "cherry-pick" | "revert" | "am" if given.has("--abort") => {
                 let names =
@@ -114,7 +121,7 @@ impl Shell<'_> {
                 Some(("git read-tree", discard_tracked()))
             }
             "checkout-index" => checkout_index(given),
-            // Unlike that of `checkout`, it removes every tracked file.
+            // `switch --orphan` removes every tracked file, which `checkout --orphan` does not.
             "switch" if given.has("--orphan") => Some(("git switch", Action::Switch(None))),
             "checkout" | "switch" => checkout(verb, given),
             "rebase" => match given.operands[..] {

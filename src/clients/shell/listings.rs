@@ -1,11 +1,9 @@
 //! Commands whose output is a list of files, which `$(…)` or `xargs` then hands to another.
 
 use super::{
-    arguments::{Argument, Arguments, is_among},
+    arguments::{Argument, Arguments},
     effects::Selection,
 };
-
-const XARGS_VALUED: &str = "-a -d -E -I -L -n -P -s";
 
 /// The uncommitted files among those that a command prints. `input` is what a pipe brings it.
 /// There is no answer where only running it would tell, as with `grep`.
@@ -65,20 +63,4 @@ pub(super) fn found(words: &[&str]) -> Option<Selection> {
 
 fn owned(paths: &[&str]) -> Vec<String> {
     paths.iter().map(|path| (*path).to_owned()).collect()
-}
-
-/// The command that `xargs` runs, with an unknown word where its input goes.
-pub(super) fn run_by_xargs(mut words: &[Argument]) -> Vec<Argument> {
-    let mut placeholder = None;
-    while let [Some(flag), rest @ ..] = words
-        && flag.starts_with('-')
-    {
-        let (value, rest) = rest.split_at(usize::from(is_among(flag, XARGS_VALUED)).min(rest.len()));
-        if let Some(attached) = flag.strip_prefix("-I") {
-            placeholder = Some(value.first().and_then(Option::as_deref).unwrap_or(attached));
-        }
-        words = rest;
-    }
-    let fill = |word: &Argument| word.clone().filter(|it| placeholder.is_none_or(|sign| !it.contains(sign)));
-    words.iter().map(fill).chain(placeholder.is_none().then_some(None)).collect()
 }

@@ -5,6 +5,7 @@ mod arguments;
 mod disk;
 pub(crate) mod effects;
 mod git;
+mod history;
 mod listings;
 mod powershell;
 mod programs;
@@ -12,6 +13,7 @@ pub(crate) mod run;
 #[cfg(test)]
 mod tests;
 mod words;
+mod wrappers;
 
 use std::{path::Path, rc::Rc};
 
@@ -19,8 +21,8 @@ pub(crate) use self::disk::below_home;
 use self::{
     arguments::{Argument, Arguments, is_among},
     disk::{Disk, UNKNOWN, join},
-    effects::{Action, Hazard, Selection},
-    words::{Simple, Step, Word},
+    effects::{Action, Hazard, HistoryAction, HistoryStep, Selection},
+    words::{Joint, Simple, Step, Word},
 };
 use super::{
     edit::{Change, PatchStyle},
@@ -35,22 +37,6 @@ const MOST_NESTED_SHELLS: usize = 3;
 const MOST_PATHS: usize = 5000;
 const MOST_HAZARDS: usize = 32;
 const MOST_DIRECTORIES: usize = 8;
-
-const KEYWORDS: &str = "if then elif else while until do { !";
-
-/// Programs that run the rest of their words, each with its flags that take a value.
-const WRAPPERS: [(&str, &str); 10] = [
-    ("env", "-u"),
-    ("command", ""),
-    ("builtin", ""),
-    ("exec", ""),
-    ("time", "-f -o"),
-    ("sudo", "-u -g"),
-    ("nohup", ""),
-    ("nice", "-n"),
-    ("stdbuf", "-i -o -e"),
-    ("timeout", "-k -s --kill-after --signal"),
-];
 
 /// What these write to a file is the agent's own text. Other programs' output is mostly a log.
 const TEXT_WRITERS: &str = "cat echo printf sed";
@@ -88,8 +74,8 @@ impl Shell<'_> {
     fn run(&mut self, line: &str, dialect: Dialect, start: &str, nesting: usize) {
         let mut here: Rc<str> = start.into();
         let (mut previous, mut outer, mut pushed) = (Rc::from(UNKNOWN), Vec::new(), Vec::new());
-        // What the last command printed, whether into a pipe, and what the last substitution gave where.
-        let (mut printed, mut is_piped, mut substituted) = (None, false, None);
+        // These are the files that the last command printed, and those that the last substitution gave, with its folder.
+        let (mut printed, mut substituted) = (None, None);
         for step in words::split(line, dialect) {
             let command = match step {
                 Step::Run(command) => command,
@@ -103,16 +89,23 @@ impl Shell<'_> {
                     continue;
                 }
             };
-            let mut words = self.expand(without_prefixes(&command.words), &here);
+            let unwrapped = wrappers::unwrap(&command.words);
+            let mut words = Vec::from_iter(unwrapped.program.map(|program| Some(program.to_owned())));
+            words.extend(self.expand(unwrapped.arguments, &here));
+            words.extend(
+                unwrapped.line.into_iter().flat_map(|line| ["eval", line]).map(|it| Some(it.to_owned())),
+            );
             if dialect == Dialect::PowerShell {
                 words = powershell::translate(words);
             }
-            let input = printed.take().filter(|_| is_piped);
+            let input = printed.take().filter(|_| command.joint == Joint::Pipe);
             let has_output = command.words.iter().any(|word| word.is_output);
             self.fed = substituted.take().filter(|(there, _)| has_output && *there == here).map(|it| it.1);
-            (printed, is_piped) = (listings::printed_by(&words, input.clone()), command.is_piped);
-            if words.first().and_then(Option::as_deref) == Some("xargs") {
-                (words, self.fed) = (listings::run_by_xargs(&words[1..]), input);
+            if let Some(xargs) = &unwrapped.xargs {
+                xargs.mark(&mut words);
+                self.fed = input;
+            } else {
+                printed = listings::printed_by(&words, input);
             }
             let there = match (words.first().and_then(Option::as_deref), words.last()) {
                 (Some("cd"), Some(Some(target))) if target == "-" => previous,
@@ -122,7 +115,11 @@ impl Shell<'_> {
                 }
                 (Some("popd"), _) => pushed.pop().unwrap_or_else(|| UNKNOWN.into()),
                 _ => {
-                    self.simple(&command, &words, &here, nesting);
+                    let inside = unwrapped.folders.iter().fold(here.to_string(), |from, folder| {
+                        folder.as_ref().map_or(UNKNOWN.to_owned(), |folder| join(&from, folder))
+                    });
+                    let program = self.simple(&command, &words, &inside, nesting);
+                    self.redirect(&command, program, &here);
                     continue;
                 }
             };
@@ -180,12 +177,11 @@ impl Shell<'_> {
         MOST_PATHS.saturating_sub(self.work.read.len() + self.work.edits.len())
     }
 
-    fn simple(&mut self, command: &Simple, words: &[Argument], here: &str, nesting: usize) {
+    /// Gives the name of the command's program.
+    fn simple<'w>(&mut self, command: &Simple, words: &'w [Argument], here: &str, nesting: usize) -> &'w str {
         let (program, arguments) = match words {
-            [Some(program), rest @ ..] => {
-                (program.rsplit('/').next().unwrap_or_default().trim_end_matches(".exe"), rest)
-            }
-            [None, ..] => ("(unknown)", words),
+            [Some(program), rest @ ..] => (program.as_str(), rest),
+            [None, ..] => (wrappers::UNKNOWN_PROGRAM, words),
             [] => ("true", words),
         };
         let locate = |path: &str| join(here, path);
@@ -221,6 +217,10 @@ impl Shell<'_> {
             ("mkdir", _) => self.writes_in(here),
             _ => self.program(program, arguments, here),
         }
+        program
+    }
+
+    fn redirect(&mut self, command: &Simple, program: &str, here: &str) {
         let [input, output] = [&command.input, &command.output].map(|files| self.expand(files, here));
         let [input, output] =
             [&input, &output].map(|files| Vec::from_iter(files.iter().map(Option::as_deref)));
@@ -253,37 +253,15 @@ impl Shell<'_> {
         self.add_hazard_among(None, name, here, action);
     }
 
+    fn add_history_step(&mut self, name: &'static str, here: &str, action: HistoryAction) {
+        if self.work.effects.history.len() < MOST_HAZARDS && here != UNKNOWN {
+            self.work.effects.history.push(HistoryStep { name, directory: here.to_owned(), action });
+        }
+    }
+
     fn add_hazard_among(&mut self, among: Option<Selection>, name: &'static str, here: &str, action: Action) {
         if self.work.effects.hazards.len() < MOST_HAZARDS && here != UNKNOWN {
             self.work.effects.hazards.push(Hazard { name, directory: here.to_owned(), action, among });
         }
     }
-}
-
-/// Passes over what comes before the real command: keywords, assignments and programs such as `timeout 5`.
-fn without_prefixes(mut words: &[Word]) -> &[Word] {
-    while let [first, rest @ ..] = words {
-        let is_name =
-            |name: &str| !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_');
-        let wrapper = WRAPPERS.iter().find(|(name, _)| first.text.rsplit('/').next() == Some(name));
-        if let Some((name, valued)) = wrapper {
-            words = rest;
-            while let [flag, rest @ ..] = words
-                && flag.text.starts_with('-')
-            {
-                if *name == "command" && flag.text.eq_ignore_ascii_case("-v") {
-                    return &[];
-                }
-                words = rest.get(usize::from(is_among(&flag.text, valued))..).unwrap_or_default();
-            }
-            words = words.get(usize::from(*name == "timeout")..).unwrap_or_default();
-        } else if is_among(&first.text, KEYWORDS)
-            || first.text.split_once('=').is_some_and(|(it, _)| is_name(it))
-        {
-            words = rest;
-        } else {
-            break;
-        }
-    }
-    words
 }

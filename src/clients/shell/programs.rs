@@ -10,7 +10,7 @@ use super::{
 use crate::clients::edit::Change;
 
 /// These change no file, other than through a redirection.
-const ONLY_LOOK: &str = ": [ basename cmp column comm cut date df diff dirname done du echo egrep esac exit export \
+pub(super) const ONLY_LOOK: &str = ": [ basename cmp column comm cut date df diff dirname done du echo egrep esac exit export \
     false fgrep fi file for case grep hostname id jq ls md5sum od printenv printf ps pwd read readlink \
     realpath rg seq set sha256sum sleep stat test tr tree true type uname unset wait wc which whoami }";
 
@@ -22,7 +22,10 @@ impl Shell<'_> {
             "cat" | "tac" | "less" | "more" => self.read(&parse("").operands, here),
             "head" | "tail" => self.read(&parse("-n -c --lines --bytes").operands, here),
             "nl" => self.read(&parse("-b -n -s -v -w").operands, here),
-            "bat" | "batcat" => self.read(&parse("-r -l --line-range --language --style").operands, here),
+            "bat" | "batcat" => self.read(
+                &parse("-r -l -m --line-range --language --style --level --max-lines --tail-lines").operands,
+                here,
+            ),
             "sed" | "gsed" => self.sed(words, here),
             "perl" => self.perl(words, here),
             "tee" => self.overwrite(&parse("").operands, here, Change::Unknown),

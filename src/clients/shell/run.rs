@@ -4,7 +4,17 @@
 
 use std::collections::HashSet;
 
+use anstream::adapter::strip_str;
 use xxhash_rust::xxh3::xxh3_64;
+
+use super::{
+    Dialect, MOST_BYTES,
+    arguments::is_among,
+    words,
+    words::{Joint, Simple, Step},
+    wrappers,
+};
+use crate::notes::area::split_place;
 
 /// Of a longer output, so much of each end is searched.
 const END_BYTES: usize = 64 * 1024;
@@ -55,31 +65,39 @@ pub(crate) struct Name {
 impl Run {
     /// A pipe or a list hides a program's status, as in `cargo test | tail`, so the output must tell.
     pub(crate) fn has_failed(&self) -> bool {
-        let hides_status = self.has_bad_status.is_none() || self.command.contains(['|', ';', '\n']);
+        let hides_status = || {
+            let is_hiding = |command: &Simple| matches!(command.joint, Joint::Pipe | Joint::Sequence);
+            self.has_bad_status.is_none() || self.commands().iter().any(is_hiding)
+        };
         self.has_bad_status == Some(true)
-            || (hides_status && !self.only_looks() && self.lines().any(|it| tells_of_failure(&it)))
+            || (hides_status() && !self.only_looks() && self.lines().any(|it| tells_of_failure(&it)))
     }
 
     /// Whether a filter such as `| head` hides the status, and perhaps the verdict at the output's end too.
     pub(crate) fn may_hide_failure(&self) -> bool {
-        let keeps_end = |program: &str| ["tail", "tee", "cat"].contains(&program);
-        let mut filters = self.command.split('|').skip(self.steps_up_to_program());
-        filters.any(|filter| programs_of(filter).next().is_some_and(|it| is_viewer(it) && !keeps_end(it)))
+        let drops_end = |filter: &Simple| {
+            filter.joint == Joint::Pipe && runs_one_of(filter, VIEWERS) && !runs_one_of(filter, "tail cat")
+        };
+        let commands = self.commands();
+        commands[first_filter(&commands)..].iter().any(drops_end)
     }
 
     pub(crate) fn only_looks(&self) -> bool {
-        programs_of(&self.command).all(is_viewer)
+        self.commands().iter().all(|command| runs_one_of(command, VIEWERS))
     }
 
-    /// How many steps of a pipe there are up to the first that does more than look.
-    fn steps_up_to_program(&self) -> usize {
-        1 + self.command.split('|').take_while(|step| programs_of(step).all(is_viewer)).count()
-    }
-
-    /// The same for a command that is repeated with another filter on its output.
+    /// A hash that stays the same when the command is repeated with another filter on its output.
     pub(crate) fn identity(&self) -> u64 {
-        let words = self.command.split('|').take(self.steps_up_to_program()).flat_map(str::split_whitespace);
-        xxh3_64(Vec::from_iter(words.filter(|word| *word != "2>&1")).join(" ").as_bytes())
+        let commands = self.commands();
+        let words = commands[..first_filter(&commands)].iter().flat_map(|command| &command.words);
+        xxh3_64(Vec::from_iter(words.map(|word| word.text.as_str())).join(" ").as_bytes())
+    }
+
+    /// PowerShell joins commands as a POSIX shell does, so one dialect serves here.
+    fn commands(&self) -> Vec<Simple> {
+        let line = &self.command[..self.command.floor_char_boundary(MOST_BYTES)];
+        let steps = words::split(line, Dialect::Posix).into_iter();
+        steps.filter_map(|step| if let Step::Run(command) = step { Some(command) } else { None }).collect()
     }
 
     /// Those of the command come first. Lines about tests that passed are left out.
@@ -102,33 +120,21 @@ impl Run {
         let output = &self.output;
         let (start, rest) = output.split_at(output.floor_char_boundary(END_BYTES));
         let end = &rest[rest.floor_char_boundary(rest.len().saturating_sub(END_BYTES))..];
-        start.lines().chain(end.lines()).map(without_colours)
+        start.lines().chain(end.lines()).map(|line| strip_str(line).to_string())
     }
 }
 
-fn is_viewer(program: &str) -> bool {
-    VIEWERS.split(' ').any(|viewer| viewer == program)
+/// A command without a program, such as `A=1`, fits any list.
+fn runs_one_of(command: &Simple, programs: &str) -> bool {
+    let unwrapped = wrappers::unwrap(&command.words);
+    unwrapped.line.is_none() && unwrapped.program.is_none_or(|program| is_among(program, programs))
 }
 
-/// The program of each step of a command line. Quoted text is skipped, since a pattern may hold a `|`.
-fn programs_of(command: &str) -> impl Iterator<Item = &str> {
-    let mut quote = None;
-    let ends_step = move |it: char| {
-        if matches!(it, '"' | '\'') && quote.is_none_or(|open| open == it) {
-            quote = quote.xor(Some(it));
-        }
-        quote.is_none() && "|;&\n".contains(it)
-    };
-    let programs = command.split(ends_step).filter_map(|step| step.split_whitespace().next());
-    programs.filter(|program| !program.starts_with(|it: char| it.is_ascii_digit()))
-}
-
-fn without_colours(line: &str) -> String {
-    let mut pieces = line.split("\u{1b}[");
-    let first = pieces.next().unwrap_or_default();
-    let rest = pieces
-        .map(|piece| piece.split_once(|it: char| it.is_ascii_alphabetic()).map_or("", |(_, text)| text));
-    [first].into_iter().chain(rest).collect()
+/// The position of the first pipe's reader after the first command that does more than look.
+fn first_filter(commands: &[Simple]) -> usize {
+    let looking = commands.iter().take_while(|command| runs_one_of(command, VIEWERS)).count();
+    let filter = (looking + 1..commands.len()).find(|at| commands[*at].joint == Joint::Pipe);
+    filter.unwrap_or(commands.len())
 }
 
 fn tells_of_failure(line: &str) -> bool {
@@ -167,13 +173,10 @@ fn names_in(line: &str, is_in_command: bool) -> Vec<Name> {
     let words = words.map(|word| word.trim_start_matches("file://").trim_end_matches([':', '.', '!']));
     let split = |word: &str| {
         let word = word.strip_prefix('[').and_then(|it| it.strip_suffix(']')).unwrap_or(word);
-        let (path, place) = crate::notes::area::split_place(word);
+        let (path, place) = split_place(word);
         // A message may follow a line's number without a space.
-        let cut = || {
-            word.rmatch_indices(':')
-                .map(|(at, _)| crate::notes::area::split_place(&word[..at]))
-                .find(|it| !it.1.is_empty())
-        };
+        let cut =
+            || word.rmatch_indices(':').map(|(at, _)| split_place(&word[..at])).find(|it| !it.1.is_empty());
         let (path, place) = if place.is_empty() { cut().unwrap_or((path, place)) } else { (path, place) };
         name(path, place)
     };

@@ -126,11 +126,124 @@ fn only_a_command_that_may_write_is_watched() {
     {
         assert!(!is_watched(line), "{line}");
     }
-    for line in
-        ["cargo fmt", "./ls.sh", "find . -delete", "ls > $OUT", "echo $(make)", "$EDITOR a", "git pull"]
-    {
+    for line in [
+        "cargo fmt",
+        "./ls.sh",
+        "scripts/test",
+        "find . -delete",
+        "ls > $OUT",
+        "echo $(make)",
+        "$EDITOR a",
+        "git pull",
+    ] {
         assert!(is_watched(line), "{line}");
     }
+}
+
+#[test]
+fn a_variable_is_known_only_by_its_whole_name() {
+    check(Dialect::Posix, &[("cat $PWD/a ${PWD}/b $PWD_OLD/c $PWDX ${PWD_OLD}/d $HOME_DIR/e", "./a ./b")]);
+}
+
+#[test]
+fn a_wrapper_hides_no_command() {
+    for wrapper in [
+        "rtk",
+        "rtk -v proxy",
+        "~/.cargo/bin/rtk err",
+        "env -i -u A -- B=$C",
+        "/usr/bin/env -",
+        "sudo -Eu root --preserve-env=PATH",
+        "sudo --user root A=1",
+        "doas -n -u root",
+        "command -p",
+        "exec -a name",
+        "time -p",
+        "nice -10 ionice -c3 nohup",
+        "timeout -s KILL $LIMIT",
+        "stdbuf -oL -e 0",
+        "flock -w 5 /tmp/lock",
+        "if ! sudo env A=1 rtk",
+    ] {
+        for git in ["git", "/usr/local/bin/git", "$TOOLS/git", r"'C:\Git\cmd\git.exe'"] {
+            let line = format!("{wrapper} {git} stash");
+            assert!(parse(&line, Dialect::Posix).effects.stashes(), "{line}");
+        }
+    }
+    for line in ["env -S 'git stash'", "rtk run -c 'git stash'", "flock lock -c 'git stash'"] {
+        assert!(parse(line, Dialect::Posix).effects.stashes(), "{line}");
+    }
+    check(
+        Dialect::Posix,
+        &[
+            (
+                "env -C src rm a > log; sudo --chdir=app rm x; env -C $X rm y",
+                "edit:src/a edit:app/x over:log",
+            ),
+            ("rtk read -m 20 src/a", "src/a"),
+            ("sudo -l rm a; command -V rm a", ""),
+        ],
+    );
+    let fed = parse("/usr/bin/git diff --name-only |\n xargs -r sudo git restore", Dialect::Posix);
+    assert!(fed.effects.hazards[0].among.is_some());
+}
+
+#[test]
+fn steps_that_change_history_are_listed_in_order() {
+    let steps = |line| {
+        let steps = parse(line, Dialect::Posix).effects.history.into_iter();
+        Vec::from_iter(steps.map(|step| (step.name, step.directory, step.action)))
+    };
+    let step = |name, directory: &str, action| (name, directory.to_owned(), action);
+    assert_eq!(
+        steps(
+            "git commit -m --amend && git -C src commit --amend; git rebase --continue; git am --skip; \
+             git merge -m text --squash feat; cd app; git worktree add -b fix ../fix main; git merge --abort"
+        ),
+        [
+            step("git commit", "", HistoryAction::Commit { is_amend: false }),
+            step("git commit --amend", "src", HistoryAction::Commit { is_amend: true }),
+            step("git rebase --continue", "", HistoryAction::Commit { is_amend: false }),
+            step("git am --skip", "", HistoryAction::Abandon),
+            step("git merge --squash", "", HistoryAction::Squash("feat".to_owned())),
+            step("git worktree add", "app", HistoryAction::AddWorktree("../fix".to_owned())),
+            step("git merge --abort", "app", HistoryAction::Abandon),
+        ]
+    );
+    for (line, remote, refspecs) in [
+        ("git push -f", None, vec![]),
+        ("git push -uf -o ci.skip origin a b:c", Some("origin"), vec!["a", "b:c"]),
+        ("git push --force-with-lease=a:1234 origin a", Some("origin"), vec!["a"]),
+        ("git push origin a +b", Some("origin"), vec!["b"]),
+        ("git push --force --force-if-includes", None, vec![]),
+    ] {
+        let refspecs = refspecs.into_iter().map(str::to_owned).collect();
+        let action = HistoryAction::ForcePush { remote: remote.map(str::to_owned), refspecs };
+        assert_eq!(steps(line), [step("git push --force", "", action)], "{line}");
+    }
+    let harmless = "git push origin a; git push -nf; git push --force --dry-run; git commit --dry-run; \
+        git push --force-with-lease --force-if-includes; git merge feat; git worktree list";
+    assert_eq!(steps(harmless), []);
+}
+
+#[test]
+fn an_ended_command_is_read_as_one_that_is_about_to_run() {
+    let run = |command: &str| run::Run {
+        command: command.to_owned(),
+        output: "\u{1b}[31merror\u{1b}[0m: no".to_owned(),
+        has_bad_status: Some(false),
+    };
+    for line in ["rtk git log | /usr/bin/head", "grep 'a|make' b", "cat <<END\nmake\nEND", "A=1 ls # ; make"]
+    {
+        assert!(run(line).only_looks() && !run(line).has_failed(), "{line}");
+    }
+    for line in ["scripts/test | tail", "make || true", "(cd a && make) 2>&1 | tail"] {
+        assert!(run(line).has_failed() && !run(line).may_hide_failure(), "{line}");
+    }
+    assert!(!run("cd $(dirname a) &&\n pytest -k 'a|b'").has_failed());
+    assert!(run("make | sudo head").may_hide_failure());
+    assert_eq!(run("pytest -k 'a|b'").identity(), run("pytest -k 'a|b' 2>&1 | tail").identity());
+    assert_ne!(run("pytest -k 'a|b'").identity(), run("pytest -k 'a|c'").identity());
 }
 
 #[test]
@@ -146,7 +259,7 @@ fn huge_lines_give_bounded_work() {
 }
 
 const PIECES: &str = "; git·; git stash·; git checkout·; git diff --name-only·; git clean -f·commit·drop·stash@{·-C·--·-f·\
-    -I·-n·-t·-e·-c·-i·| xargs·; find·-name·-delete·; sed·; mv·; rm -r·; cd·; timeout·; bash -c·; apply_patch·\
+    -I·-n·-t·-e·-c·-i·| xargs·; find·-name·-delete·; sed·; mv·; rm -r·; cd·; timeout·; env·; rtk·; git push·; bash -c·; apply_patch·\
     ; Rename-Item·-Path·@'·$(·${·$'·`·(·)·{·}·[[·'·\"·\\·<<·<·>·&·|·,·*·[·~·..·a·é·1·\n";
 
 proptest! {

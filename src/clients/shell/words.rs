@@ -23,8 +23,20 @@ pub(super) struct Simple {
     pub(super) here_document: String,
     /// `&&` or `||` follows, so the line allows for its failure.
     pub(super) is_tested: bool,
-    /// Its output goes to the next command.
-    pub(super) is_piped: bool,
+    pub(super) joint: Joint,
+}
+
+/// What joins a command to the one before it.
+#[derive(Debug, Default, Clone, Copy, PartialEq)]
+pub(super) enum Joint {
+    /// The command is the first of its line or substitution.
+    #[default]
+    Start,
+    /// `&&`, after which an earlier failure is still the line's status.
+    And,
+    Pipe,
+    /// `;`, `&`, `||` or a line end.
+    Sequence,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -84,6 +96,14 @@ impl Lexer<'_> {
         Some(next)
     }
 
+    /// Passes over `NAME` or `{NAME}`, but not over the start of a longer name.
+    fn take_variable(&mut self, name: &str) -> bool {
+        let is_longer = |rest: &str| rest.starts_with(|it: char| it.is_alphanumeric() || it == '_');
+        let bare = self.rest.strip_prefix(name).filter(|rest| !is_longer(rest));
+        let braced = || self.rest.strip_prefix('{')?.strip_prefix(name)?.strip_prefix('}');
+        bare.or_else(braced).map(|rest| self.rest = rest).is_some()
+    }
+
     /// Gives what comes before `end`, and passes over both.
     fn take_through(&mut self, end: &str) -> &str {
         let taken;
@@ -110,12 +130,20 @@ impl Lexer<'_> {
             } else if !is_powershell && self.take("[[ ") {
                 self.take_through("]]");
             } else if self.is_separator(next, closer) {
-                command.is_tested = self.take("&&") || self.take("||");
-                if !command.is_tested {
-                    command.is_piped = next == '|';
+                let is_double = self.take("&&") || self.take("||");
+                if !is_double {
                     self.take_if(|_| true);
                 }
+                let joint = match (next, is_double) {
+                    ('&', true) => Joint::And,
+                    ('|', false) => Joint::Pipe,
+                    // A line end or a bracket may follow `&&` or a pipe.
+                    (_, false) if command.words.is_empty() => command.joint,
+                    _ => Joint::Sequence,
+                };
+                command.is_tested = is_double;
                 self.end(&mut command, &mut endings);
+                command.joint = joint;
                 match next {
                     _ if Some(next) == closer && (open == 0 || next == '`') => break,
                     '\n' => self.read_here_documents(closer),
@@ -252,16 +280,14 @@ impl Lexer<'_> {
             word.is_from_root = true;
             return word.text.push('.');
         }
-        if is_first && ["(pwd)", "{PWD}", "PWD"].into_iter().any(|here| self.take(here)) {
+        if is_first && (self.take("(pwd)") || self.take_variable("PWD")) {
             return word.text.push('.');
         }
-        let is_longer_name =
-            self.rest.get(4..).is_some_and(|it| it.starts_with(|it: char| it.is_alphanumeric() || it == '_'));
-        if is_first && (self.take("{HOME}") || !is_longer_name && self.take("HOME")) {
+        if is_first && self.take_variable("HOME") {
             word.is_from_home = true;
             return word.text.push('~');
         }
-        if self.dialect == Dialect::PowerShell && self.take("null") {
+        if self.dialect == Dialect::PowerShell && self.take_variable("null") {
             return word.text.push_str("/dev/null");
         }
         word.is_unknown = true;

@@ -26,6 +26,7 @@ mod base;
 #[cfg(feature = "cli")]
 mod cli;
 mod clients;
+#[allow(dead_code, unused_imports)]
 mod code;
 mod forecast;
 #[cfg(all(fuzzing, feature = "cli"))]

@@ -1,7 +1,38 @@
 //! Source text: its versions, its differences, and the definitions and uses in it. Nothing here does I/O.
+//!
+//! One finder serves every caller. It works from names and shapes, with no parser, and where it cannot tell it
+//! says nothing.
 
 pub(crate) mod content;
 pub(crate) mod diff;
+
+// These make up the finder.
+mod definitions;
+mod extents;
+mod language;
+mod parameters;
+mod shapes;
+mod symbols;
+mod tokens;
+
+// These use it.
+mod copies;
+mod duplicates;
+mod functions;
+mod likeness;
+mod revision;
+mod summary;
 mod uses;
 
-pub(crate) use uses::{Holding, Language, Remains, Removal, Revision, Summary};
+#[cfg(test)]
+mod tests;
+
+pub(crate) use self::{
+    copies::copies,
+    duplicates::duplicates,
+    functions::{Function, changed_by, comment_lines, find_moved, functions},
+    language::Language,
+    revision::{Added, Revision},
+    summary::Summary,
+    uses::{Break, Holding, Remains, Removal},
+};

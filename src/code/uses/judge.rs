@@ -3,16 +3,21 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    LARGEST_SOURCE, LONGEST_LINE, Removal, Revision,
+    Removal,
     common::{is_common, is_compound},
-    definitions::{Definition, Reach, Sort},
-    language::Language::*,
-    mentions::{FileSymbols, Mention, Role},
-    tokens::Code,
+    mentions::{Mention, Role},
 };
 use crate::{
     base::text::shorten,
-    code::{content::Content, diff::Diff},
+    code::{
+        content::Content,
+        definitions::{Definition, Reach, Sort},
+        diff::Diff,
+        language::Language::*,
+        revision::Revision,
+        symbols::{FileSymbols, LONGEST_LINE, source_text},
+        tokens::Code,
+    },
 };
 
 /// Folders that say nothing of which Java package is meant.
@@ -42,6 +47,8 @@ pub(crate) struct Break {
     pub(crate) text: String,
     pub(crate) new: Option<String>,
     pub(crate) is_gone: bool,
+    /// A record's new required field that the literal lacks. `new` is then that field's line.
+    pub(crate) field: Option<String>,
 }
 
 impl Remains {
@@ -60,7 +67,7 @@ impl Remains {
             self.is_provided = true;
             return;
         };
-        let outline = FileSymbols::new(Code::new(removal.language, &after));
+        let outline = FileSymbols::new(removal.language, &after);
         let lines: Vec<&str> = outline.code.source.lines().collect();
         let is_new = |line: usize| lines.get(line).is_some_and(|text| !before.contains(text.trim()));
         for found in outline.definitions_of(name).filter(|it| is_home || it.reach != Reach::Local) {
@@ -87,14 +94,9 @@ impl Removal {
         if !self.is_spelled_in(text) {
             return None;
         }
-        if text.len() > LARGEST_SOURCE {
-            return Some(Holding::MayDefine);
-        }
-        let text = String::from_utf8_lossy(text);
-        let roles = FileSymbols::new(Code::new(self.language, &text))
-            .mentions(self.name())
-            .into_iter()
-            .map(|it| it.role);
+        let Some(text) = source_text(text) else { return Some(Holding::MayDefine) };
+        let roles =
+            FileSymbols::new(self.language, &text).mentions(self.name()).into_iter().map(|it| it.role);
         let may_define = roles.map(|role| matches!(role, Role::Binding | Role::Label)).max()?;
         Some(if may_define { Holding::MayDefine } else { Holding::Uses })
     }
@@ -111,7 +113,7 @@ impl Removal {
         let has_name = file.after.text().is_some_and(|text| self.is_spelled_in(text));
         let Some(texts) = file.texts().filter(|_| has_name || file.path == self.path) else { return false };
         let [before, after] = texts.map(|text| {
-            let outline = FileSymbols::new(Code::new(self.language, &text));
+            let outline = FileSymbols::new(self.language, &text);
             let defined = outline.definitions_of(self.name()).filter(|it| !it.is_prototype);
             defined.map(|it| it.parameters.clone()).collect::<Vec<_>>()
         });
@@ -122,7 +124,7 @@ impl Removal {
     pub(crate) fn breaks(&self, file: &Revision<'_>, remains: &Remains) -> Option<Break> {
         let [before, after] = file.texts()?;
         let is_home = file.path == self.path;
-        let outline = FileSymbols::new(Code::new(self.language, &after));
+        let outline = FileSymbols::new(self.language, &after);
         if !is_home
             && (self.definition.reach == Reach::Local
                 || outline.definitions_of(self.name()).any(|it| !it.is_prototype))
@@ -130,7 +132,7 @@ impl Removal {
             return None;
         }
         let mentions = outline.mentions(self.name());
-        let earlier = FileSymbols::new(Code::new(self.language, &before)).mentions(self.name());
+        let earlier = FileSymbols::new(self.language, &before).mentions(self.name());
         let diff = Diff::new(before.as_bytes(), after.as_bytes());
         // A line that was only reworded has a use that the remover has seen.
         let is_added = |mention: &Mention<'_>| {
@@ -167,7 +169,7 @@ impl Removal {
                 Some(self.misfit(mention, remains)?)
             };
             let text = shorten(outline.code.source.lines().nth(mention.line)?.trim(), LONGEST_LINE);
-            Some(Break { line: mention.line + 1, text, new, is_gone })
+            Some(Break { line: mention.line + 1, text, new, is_gone, field: None })
         })
     }
 

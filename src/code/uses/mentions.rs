@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::{
-    definitions::{CONTROL_WORDS, Definition},
+use crate::code::{
+    definitions::CONTROL_WORDS,
     language::Language::*,
     parameters::Arguments,
+    symbols::FileSymbols,
     tokens::{Code, Kind, is_word},
 };
 
@@ -33,20 +34,9 @@ pub(super) struct Mention<'a> {
     pub(super) arguments: Option<Arguments<'a>>,
 }
 
-/// A file's code with its definitions and imports.
-pub(super) struct FileSymbols<'a> {
-    pub(super) code: Code<'a>,
-    pub(super) definitions: Vec<Definition>,
-    imports: Vec<Range<usize>>,
-}
-
 impl<'a> FileSymbols<'a> {
-    pub(super) fn new(code: Code<'a>) -> Self {
-        Self { definitions: code.definitions(), imports: imports(&code), code }
-    }
-
-    pub(super) fn definitions_of(&self, name: &str) -> impl Iterator<Item = &Definition> {
-        self.definitions.iter().filter(move |it| it.name == name)
+    fn imports(&self) -> &[Range<usize>] {
+        self.imports.get_or_init(|| imports(&self.code))
     }
 
     pub(super) fn mentions(&self, name: &str) -> Vec<Mention<'a>> {
@@ -133,7 +123,7 @@ impl<'a> FileSymbols<'a> {
         let is_variable = word == "$" && code.language != Shell || word == "@" && code.language == Ruby;
         if head.is_some_and(|it| it.head.start == at) || is_variable {
             Role::Label
-        } else if self.imports.iter().any(|import| import.contains(&at)) {
+        } else if self.imports().iter().any(|import| import.contains(&at)) {
             if word == "as" { Role::Binding } else { Role::Import }
         } else if is_parameter || follows_type || is_of_closure || is_symbol || is_declared {
             Role::Binding
@@ -157,7 +147,7 @@ impl<'a> FileSymbols<'a> {
         let has_name = |at: usize| {
             code.text(at) == name || code.language == Go && words(code.text(at)).next_back() == Some(name)
         };
-        let import = self.imports.iter().find(|import| (*import).clone().any(has_name))?.clone();
+        let import = self.imports().iter().find(|import| (*import).clone().any(has_name))?.clone();
         if let Some(quoted) = code.tokens[import.clone()].iter().find(|token| token.kind == Kind::Text) {
             let is_own = ["./", "../", "@/", "~/", "#", "$"]
                 .iter()
@@ -174,12 +164,6 @@ impl<'a> FileSymbols<'a> {
             .filter(|at| code.is_name(*at));
         let word = |at| if matches!(code.text(at), "crate" | "super" | "self") { "." } else { code.text(at) };
         Some(listed.map(word).chain(is_own.then_some(".")).collect())
-    }
-
-    /// The last word of a `package` line.
-    pub(super) fn package(&self) -> Option<&'a str> {
-        let end = (1..).find(|at| self.code.starts_line(*at) || self.code.text(*at) == ";")?;
-        (self.code.text(0) == "package").then(|| self.code.text(end - 1))
     }
 }
 

@@ -2,44 +2,12 @@
 
 use super::{
     Removal,
-    definitions::Reach,
-    language::Language::*,
-    mentions::{FileSymbols, Mention, Role},
-    tokens::Code,
+    mentions::{Mention, Role},
 };
+use crate::code::{definitions::Reach, language::Language::*, symbols::FileSymbols};
 
 /// These files stand for their folder.
 const FRONT_FILES: [&str; 3] = ["__init__", "index", "mod"];
-
-impl<'a> Code<'a> {
-    /// The `res` of `res.send = function`, and the type of a C++ or Go method.
-    pub(super) fn written_owner(&self, at: usize) -> Option<&'a str> {
-        let owner = match (self.before(at, 1), self.before(at, 2)) {
-            (".", "prototype") => at.checked_sub(4)?,
-            (".", "self" | "this" | "exports") => return None,
-            ("." | "::", _) => at.checked_sub(2)?,
-            (")", _) if self.language == Go => {
-                let open = self.tokens[at - 1].partner?;
-                (open..at).rfind(|it| self.is_name(*it) && self.tokens[*it].within == Some(open))?
-            }
-            _ => return None,
-        };
-        self.is_name(owner).then(|| self.text(owner))
-    }
-
-    /// The type that the `impl` here is for.
-    pub(super) fn implemented_type(&self, mut at: usize) -> &'a str {
-        let mut name = "";
-        loop {
-            at = self.after_generics(at + 1).unwrap_or(at + 1);
-            if self.starts_line(at) || matches!(self.text(at), "{" | "where") {
-                return name;
-            } else if self.is_name(at) {
-                name = self.text(at);
-            }
-        }
-    }
-}
 
 /// So that the variable `mail_box` matches the type `MailBox`.
 fn plain(word: &str) -> String {

@@ -1,25 +1,16 @@
-use proptest::prelude::*;
-
 use super::*;
-
-fn revision<'a>(path: &'a str, before: &str, after: &str) -> Revision<'a> {
-    Revision { path, before: Content::of(before.as_bytes()), after: Content::of(after.as_bytes()) }
-}
 
 /// Whether a new file with `using` breaks when `tools.ENDING` goes from `old` to `new`.
 fn breaks(ending: &str, old: &str, new: &str, using: &str) -> bool {
     let (home, other) = (format!("src/tools.{ending}"), format!("src/other.{ending}"));
-    let in_form = |start: &str, end: &str| {
-        let [old, new, using] = [old, new, using].map(|text| format!("{start}{text}\n").replace('\n', end));
+    in_each_form([old, new, using], |[old, new, using]| {
         let (removing, using) = (revision(&home, &old, &new), revision(&other, "", &using));
-        Summary::of(&removing).removals.iter().any(|removal| {
+        summary(&removing).removals.iter().any(|removal| {
             let mut remains = Remains::default();
             remains.add(removal, &removing);
-            Summary::of(&using).may_use(removal) && removal.breaks(&using, &remains).is_some()
+            summary(&using).may_use(removal) && removal.breaks(&using, &remains).is_some()
         })
-    };
-    assert_eq!(in_form("", "\n"), in_form("\u{feff}", "\r\n"), "{old}");
-    in_form("", "\n")
+    })
 }
 
 /// An ending, a definition that takes `PARAMETERS`, one and two parameters, and a use with one argument.
@@ -252,29 +243,5 @@ fn new_parameters_break_only_a_call_that_they_do_not_suit() {
             is_broken,
             "{old} {new} {arguments}"
         );
-    }
-}
-
-const PIECES: &str = "def |fn |func |function |class |enum |import |from |use |require|load_user|Aa|self|\n|\n  | |(|)|[|]|{|}|<|>|,|.|:|;|=|=>|*|\"|'|`|\"\"\"|f\"|r#|${|#{|\\|/|/*|#|#define |<<A|é|1|?|$|impl |send|prototype";
-
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 1500, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn no_text_panics_and_an_unchanged_file_removes_nothing(
-        ending in prop::sample::select(Vec::from_iter("py js rs go c java rb php lua sh swift cs pl ex dart zig".split(' '))),
-        pieces in prop::collection::vec(prop::sample::select(Vec::from_iter(PIECES.split('|'))), 0..30),
-    ) {
-        let (path, text) = (format!("a.{ending}"), pieces.concat());
-        prop_assert!(Summary::of(&revision(&path, &text, &text)).removals.is_empty());
-        let outline = FileSymbols::new(Code::new(Language::of(&path).unwrap(), &text));
-        let _ = (outline.mentions("load_user"), outline.mentions("Aa"), outline.source_of("Aa"));
-        let (removing, using) = (revision(&path, &text, &text[..text.floor_char_boundary(text.len() / 2)]), revision(&path, "", &text));
-        for removal in Summary::of(&removing).removals {
-            let mut remains = Remains::default();
-            remains.add(&removal, &removing);
-            let line = removal.breaks(&using, &remains).map_or(1, |found| found.line);
-            prop_assert!((1..=text.lines().count()).contains(&line));
-        }
     }
 }

@@ -13,11 +13,11 @@ use super::{
 const QUALIFIERS: [&str; 9] =
     ["const", "final", "mut", "restrict", "public", "private", "protected", "readonly", "val"];
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Parameter {
-    name: String,
+    pub(super) name: String,
     /// The tokens of its type, if one is written.
-    of_type: Vec<String>,
+    pub(super) of_type: Vec<String>,
     is_optional: bool,
     /// It takes any number of arguments, as `*rest` or `**options` does.
     is_rest: bool,

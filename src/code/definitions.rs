@@ -37,11 +37,13 @@ pub(super) const CONTROL_WORDS: [&str; 26] = [
     "defined",
 ];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Sort {
     Function,
     Type,
     Value,
+    /// An `impl`, a `mod` or a `namespace`, which only holds other definitions.
+    Block,
 }
 
 /// How other code gets at a definition.
@@ -74,6 +76,12 @@ pub(super) struct Definition {
     /// The positions of its name and of its parameters among the tokens.
     #[serde(skip)]
     pub(super) head: Range<usize>,
+    /// The positions of all its tokens, from its decorators to the end of its body.
+    #[serde(skip)]
+    pub(super) whole: Range<usize>,
+    /// The index of the innermost definition that it is in.
+    #[serde(skip)]
+    pub(super) parent: Option<usize>,
 }
 
 /// A definition or block that the following, more indented lines are in.
@@ -83,6 +91,8 @@ struct Scope<'a> {
     /// The word before its name.
     word: &'a str,
     sort: Sort,
+    /// It is a function, or is in one.
+    is_local: bool,
 }
 
 impl<'a> Code<'a> {
@@ -95,14 +105,27 @@ impl<'a> Code<'a> {
             if let Some(column) = token.indent.filter(|_| at >= resumes_at) {
                 (indent, line_start) = (column, at);
                 if !is_label && !matches!(token.text, "{" | ")" | "#" | "where") {
-                    scopes.retain(|scope| scope.indent < indent);
+                    while scopes.pop_if(|scope| scope.indent >= indent).is_some() {}
                 }
             }
-            if self.language == Rust && token.text == "impl" && at == line_start {
-                let is_of_trait =
-                    (at + 1..).take_while(|it| !self.starts_line(*it)).any(|it| self.text(it) == "for");
-                let word = if is_of_trait { "for" } else { "impl" };
-                scopes.push(Scope { indent, name: self.implemented_type(at), word, sort: Sort::Type });
+            let is_local = scopes.last().is_some_and(|scope| scope.is_local);
+            if at >= resumes_at
+                && let Some(block) = self.block(at, line_start)
+            {
+                if token.text == "impl" {
+                    let is_of_trait =
+                        (at + 1..).take_while(|it| !self.starts_line(*it)).any(|it| self.text(it) == "for");
+                    let word = if is_of_trait { "for" } else { "impl" };
+                    scopes.push(Scope {
+                        indent,
+                        name: self.implemented_type(at),
+                        word,
+                        sort: Sort::Type,
+                        is_local,
+                    });
+                }
+                found.push(block);
+                continue;
             }
             if at < resumes_at
                 || !self.is_name(at)
@@ -111,7 +134,6 @@ impl<'a> Code<'a> {
                 continue;
             }
             let outer = scopes.last();
-            let is_local = scopes.iter().any(|scope| scope.sort == Sort::Function);
             let shape = (self.by_keyword(at).or_else(|| self.by_assignment(at)))
                 .or_else(|| self.by_brackets(at, is_local))
                 .or_else(|| self.as_value(at, indent, outer.is_some()).filter(|_| !is_local));
@@ -132,7 +154,7 @@ impl<'a> Code<'a> {
             };
             let is_member = class.is_some() || reach.is_some();
             let end = list.as_ref().map_or(at + 1, |list| list.end);
-            let marks = line_start.saturating_sub(1)..at;
+            let marks = line_start.saturating_sub(1).max(at.saturating_sub(20))..at;
             found.push(Definition {
                 name: built.map_or(token.text, |class| class.name).to_owned(),
                 sort,
@@ -144,6 +166,8 @@ impl<'a> Code<'a> {
                     || marks.map(|it| self.text(it)).any(|word| word.eq_ignore_ascii_case("override")),
                 parameters: list.map(|list| self.parameters(list)),
                 head: at..end,
+                whole: line_start..end,
+                parent: None,
             });
             // In `a.one = a.two = function`, the next name is defined too.
             if self.text(at + 1) == "=" && self.assigned_value(at) > at + 2 {
@@ -155,14 +179,77 @@ impl<'a> Code<'a> {
                 && !is_directive
                 && scopes.last().is_none_or(|it| it.indent < indent || it.sort == Sort::Type)
             {
-                scopes.push(Scope { indent, name: token.text, word: self.before(at, 1), sort });
+                scopes.push(Scope {
+                    indent,
+                    name: token.text,
+                    word: self.before(at, 1),
+                    sort,
+                    is_local: is_local || sort == Sort::Function,
+                });
             }
         }
+        self.measure(&mut found);
         found
+    }
+
+    /// The block that an `impl` here starts, or that a `mod` or a `namespace` names here.
+    fn block(&self, at: usize, line_start: usize) -> Option<Definition> {
+        let name = match (self.language, self.before(at, 1)) {
+            _ if at > line_start + 5 || !self.is_name(at) => return None,
+            (Rust, word) if self.text(at) == "impl" && (at == line_start || word == "unsafe") => {
+                self.implemented_type(at)
+            }
+            (Rust, "mod") | (C | CSharp | JavaScript | Php, "namespace") | (Swift, "extension") => {
+                self.text(at)
+            }
+            _ => return None,
+        };
+        let line = self.tokens[at].line;
+        Some(Definition {
+            name: name.to_owned(),
+            sort: Sort::Block,
+            reach: Reach::Free,
+            owner: None,
+            parameters: None,
+            lines: line..line + 1,
+            is_prototype: false,
+            overrides: false,
+            head: at..at + 1,
+            whole: line_start..at + 1,
+            parent: None,
+        })
     }
 
     /// Whether any word is a name here, as in `def lock` and `promise.catch`.
     fn takes_any_word(&self, at: usize) -> bool {
         self.before(at, 1) == "." || self.language.function_words().contains(&self.before(at, 1))
+    }
+
+    /// The `res` of `res.send = function`, and the type of a C++ or Go method.
+    fn written_owner(&self, at: usize) -> Option<&'a str> {
+        let owner = match (self.before(at, 1), self.before(at, 2)) {
+            (".", "prototype") => at.checked_sub(4)?,
+            (".", "self" | "this" | "exports") => return None,
+            ("." | "::", _) => at.checked_sub(2)?,
+            (")", _) if self.language == Go => {
+                let open = self.tokens[at - 1].partner?;
+                (open..at).rfind(|it| self.is_name(*it) && self.tokens[*it].within == Some(open))?
+            }
+            _ => return None,
+        };
+        self.is_name(owner).then(|| self.text(owner))
+    }
+
+    /// The type that the `impl` here is for.
+    fn implemented_type(&self, mut at: usize) -> &'a str {
+        let mut name = "";
+        loop {
+            at = self.after_generics(at + 1).unwrap_or(at + 1);
+            if self.starts_line(at) || matches!(self.text(at), "{" | "where") {
+                return name;
+            } else if self.is_name(at) {
+                name = self.text(at);
+            }
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! Source text as names and signs, without its comments and with each string as one token.
 
+use std::ops::Range;
+
 use super::language::{Language, Language::*};
 
 /// Strings within code within strings are followed this deep.
@@ -26,6 +28,13 @@ pub(super) struct Token<'a> {
     pub(super) partner: Option<usize>,
     /// The position of the innermost bracket that is open here.
     pub(super) within: Option<usize>,
+}
+
+impl Token<'_> {
+    /// A string may end on a later line than it starts.
+    pub(super) fn last_line(&self) -> usize {
+        self.line + if self.kind == Kind::Text { self.text.matches('\n').count() } else { 0 }
+    }
 }
 
 pub(super) struct Code<'a> {
@@ -69,6 +78,32 @@ impl<'a> Code<'a> {
     /// The end of the text counts as the start of a line.
     pub(super) fn starts_line(&self, at: usize) -> bool {
         self.tokens.get(at).is_none_or(|token| token.indent.is_some())
+    }
+
+    /// Whether the token is a Python string that stands as a statement, or the `r` before one.
+    pub(super) fn is_docstring(&self, at: usize) -> bool {
+        let first = at - usize::from(self.before(at, 1) == "r" && !self.starts_line(at));
+        let string = first + usize::from(self.text(first) == "r");
+        self.language == Python
+            && self.tokens.get(string).is_some_and(|it| it.kind == Kind::Text && it.within.is_none())
+            && self.starts_line(first)
+            && self.starts_line(string + 1)
+            && self.before(first, 1) != "\\"
+    }
+
+    /// The lines that some tokens are on, cut off about `reach` bytes before and after the first token.
+    pub(super) fn lines_around(&self, tokens: Range<usize>, reach: usize) -> &'a str {
+        let source = self.source;
+        let offset = |at: usize| self.tokens[at].text.as_ptr().addr() - source.as_ptr().addr();
+        let first = offset(tokens.start);
+        let (from, to) = (
+            source.floor_char_boundary(first.saturating_sub(reach)),
+            source.ceil_char_boundary(first + 4 * reach),
+        );
+        let last = offset(tokens.end - 1).min(to);
+        let start =
+            source[from..first].rfind('\n').map_or(if from == 0 { 0 } else { first }, |at| from + at + 1);
+        &source[start..source[last..to].find('\n').map_or(to, |at| last + at)]
     }
 
     /// Where the bracket that opens here closes.
@@ -120,8 +155,9 @@ impl<'a> Lexer<'a> {
                 && let Some(end) = heredoc.take()
             {
                 let lines = rest.split_inclusive('\n');
-                self.at +=
-                    lines.take_while(|line| !line.trim_start().starts_with(end)).map(str::len).sum::<usize>();
+                let text = lines.take_while(|line| !line.trim_start().starts_with(end));
+                let text = &rest[..text.map(str::len).sum()];
+                self.push(Kind::Text, text.strip_suffix('\n').unwrap_or(text).len());
             } else if let Some(length) = self.comment(rest) {
                 self.at += length;
             } else if byte.is_ascii_whitespace() {
@@ -146,14 +182,16 @@ impl<'a> Lexer<'a> {
 
     fn push(&mut self, kind: Kind, length: usize) {
         let passed = &self.source.as_bytes()[self.counted..self.at];
-        let mut indent = self.tokens.is_empty().then_some(self.at);
+        let mut indent = self.tokens.is_empty().then_some(passed.len());
         for (offset, _) in passed.iter().enumerate().filter(|(_, byte)| **byte == b'\n') {
             self.line += 1;
             indent = Some(passed.len() - offset - 1);
         }
         let text = &self.source[self.at..self.at + length];
-        self.tokens.push(Token { text, kind, line: self.line, indent, partner: None, within: None });
-        (self.counted, self.at) = (self.at, self.at + length);
+        let token = Token { text, kind, line: self.line, indent, partner: None, within: None };
+        self.tokens.push(token);
+        self.at += length;
+        (self.counted, self.line) = (self.at, token.last_line());
     }
 
     fn word(&mut self, rest: &str) {

@@ -112,6 +112,11 @@ impl Language {
         matches!(self, Go | JavaScript | Php | Python | Rust)
     }
 
+    /// Whether a body is told by its indentation, since no braces hold it.
+    pub(super) fn indents_bodies(self) -> bool {
+        matches!(self, Elixir | Lua | Python | Ruby)
+    }
+
     /// Whether a bare word can be a call.
     pub(super) fn calls_without_brackets(self) -> bool {
         matches!(self, Perl | Ruby | Shell)

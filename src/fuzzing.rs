@@ -12,7 +12,10 @@ use crate::{
         event::Work,
         patch,
     },
-    code::{Remains, Revision, Summary, content::Content},
+    code::{
+        Remains, Revision, Summary, changed_by, comment_lines, content::Content, copies, diff::Diff,
+        duplicates, find_moved, functions,
+    },
     notes::{
         anchor,
         anchor::{Code, Passage, Place},
@@ -92,7 +95,7 @@ fn answer(client: &Client, payload: &str) {
 }
 
 /// NULs part a file before a change, the same after it, and another that uses it. In each language, a file that
-/// did not change removes nothing, and a use that breaks is on one of the other's lines.
+/// did not change removes nothing, and a copy or a use that breaks is on one of the other's lines.
 pub fn uses(text: &str) {
     let mut parts = text.split('\0');
     let [before, after, using] = [(); 3].map(|()| parts.next().unwrap_or_default());
@@ -105,6 +108,17 @@ pub fn uses(text: &str) {
         };
         assert!(Summary::of(&revision(before, before)).removals.is_empty());
         let (removing, other) = (revision(before, after), format!("b.{ending}"));
+        assert!(duplicates(&removing, &removing).is_empty());
+        for [_, copy] in copies(&removing, &Revision { path: &other, ..revision("", using) }) {
+            assert!((1..=using.lines().count()).contains(&copy.line));
+        }
+        let (all, diff) =
+            (functions(&path, before.as_bytes()), Diff::new(before.as_bytes(), after.as_bytes()));
+        for function in diff.hunks.iter().flat_map(|hunk| changed_by(&all, &diff, hunk)).take(4) {
+            let moved = find_moved(function, before.as_bytes(), &other, using.as_bytes());
+            assert!(moved.is_none_or(|moved| moved.name == function.name));
+        }
+        assert!(comment_lines(&path, before.as_bytes()).len() <= before.lines().count());
         for removal in Summary::of(&removing).removals.iter().take(4) {
             let mut remains = Remains::default();
             remains.add(removal, &removing);
@@ -122,8 +136,8 @@ pub fn uses(text: &str) {
 pub fn anchor(text: &str) {
     let mut parts = text.splitn(3, '\0');
     let [given, then, now] = [(); 3].map(|()| parts.next().unwrap_or_default());
-    let (place, code) = (Place::parse(given), Code::new(now.into()));
-    let made = place.as_ref().and_then(|place| Passage::at(place, &Code::new(then.into())));
+    let (place, code) = (Place::parse(given), Code::new("a.rs", now.into()));
+    let made = place.as_ref().and_then(|place| Passage::at(place, &Code::new("a.rs", then.into())));
     let stored = made.map(|it| anchor::Anchor::parse(&anchor::Anchor::Passage(it).to_text()).unwrap());
     let found = match stored.or_else(|| anchor::Anchor::parse(given)) {
         Some(anchor::Anchor::Passage(passage)) => Vec::from_iter(passage.locate(place.as_ref(), &code).lines),

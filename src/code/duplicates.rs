@@ -93,7 +93,8 @@ impl FileSymbols<'_> {
     fn is_member(&self, definition: &Definition) -> bool {
         let (code, parent) = (&self.code, self.parent(definition));
         let bracket = code.tokens[definition.head.start].within;
-        let is_direct = match parent {
+        match parent {
+            _ if definition.reach == Reach::Local || !code.starts_line(definition.whole.start) => false,
             Some(parent) if matches!(parent.sort, Sort::Function | Sort::Value) => false,
             Some(parent) if code.language.indents_bodies() => {
                 let first = code.tokens[parent.head.end..]
@@ -111,8 +112,7 @@ impl FileSymbols<'_> {
                 }
                 None => code.tokens[definition.whole.start].indent == Some(0),
             },
-        };
-        is_direct && definition.reach != Reach::Local && code.starts_line(definition.whole.start)
+        }
     }
 
     /// The words that tell a definition from others of its name that may stand beside it.

@@ -84,7 +84,9 @@ pub(crate) fn changed_by<'a>(functions: &'a [Function], diff: &Diff<'_>, hunk: &
 fn near<'a>(functions: &'a [Function], diff: &Diff<'_>, lines: &Range<usize>) -> &'a [Function] {
     let end = functions.partition_point(|it| it.lines.start <= lines.end);
     let is_outermost = |it: &Function| {
-        it.lines.start < lines.start && diff.before.get(it.lines.start).and_then(|it| indent(it)) == Some(0)
+        let is_unindented = diff.before.get(it.lines.start).and_then(|it| indent(it)) == Some(0);
+        // The first function is in no other, and so neither is one with the same owner.
+        it.lines.start < lines.start && (is_unindented || it.owner == functions[0].owner)
     };
     &functions[functions[..end].iter().rposition(is_outermost).unwrap_or(0)..end]
 }

@@ -51,12 +51,11 @@ impl Language {
         })
     }
 
-    pub(super) fn line_comments(self) -> &'static [&'static str] {
+    pub(super) fn line_comment(self) -> &'static str {
         match self {
-            Elixir | Perl | Python | Ruby | Shell => &["#"],
-            Lua => &["--"],
-            Php => &["//", "#"],
-            _ => &["//"],
+            Elixir | Perl | Python | Ruby | Shell => "#",
+            Lua => "--",
+            _ => "//",
         }
     }
 

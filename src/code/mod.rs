@@ -10,6 +10,7 @@ pub(crate) mod diff;
 mod definitions;
 mod extents;
 mod language;
+mod lexer;
 mod parameters;
 mod shapes;
 mod symbols;
@@ -20,6 +21,7 @@ mod copies;
 mod duplicates;
 mod functions;
 mod likeness;
+mod pieces;
 mod revision;
 mod summary;
 mod uses;
@@ -34,5 +36,6 @@ pub(crate) use self::{
     language::Language,
     revision::{Added, Revision},
     summary::Summary,
+    symbols::{Defined, defined_names},
     uses::{Break, Holding, Remains, Removal},
 };

@@ -18,7 +18,7 @@ pub(super) struct Parameter {
     pub(super) name: String,
     /// The tokens of its type, if one is written.
     pub(super) of_type: Vec<String>,
-    is_optional: bool,
+    pub(super) is_optional: bool,
     /// It takes any number of arguments, as `*rest` or `**options` does.
     is_rest: bool,
     is_by_name_only: bool,
@@ -27,8 +27,8 @@ pub(super) struct Parameter {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Arguments<'a> {
     /// The last token of each that is given by position.
-    placed: Vec<(Kind, &'a str)>,
-    named: Vec<&'a str>,
+    pub(super) placed: Vec<(Kind, &'a str)>,
+    pub(super) named: Vec<&'a str>,
 }
 
 impl<'a> Code<'a> {
@@ -113,7 +113,7 @@ impl<'a> Code<'a> {
     }
 
     /// Splits at the commas that no bracket, type or closure's parameter list holds.
-    fn split(&self, list: Range<usize>, declares: bool) -> Vec<Range<usize>> {
+    pub(super) fn split(&self, list: Range<usize>, declares: bool) -> Vec<Range<usize>> {
         let (mut parts, mut start, mut at) = (Vec::new(), list.start, list.start);
         while at < list.end {
             let until = |sign: &str| (at + 1..list.end).find(|it| self.text(*it) == sign);

@@ -62,8 +62,7 @@ impl Code<'_> {
             }
             "define" if self.before(at, 2) == "#" => {
                 // Only a bracket that touches the name opens parameters.
-                let touches = self.text(at).as_bytes().as_ptr_range().end == next.as_ptr();
-                let list = self.bracketed(at + 1).filter(|_| touches);
+                let list = self.bracketed(at + 1).filter(|_| self.touches_next(at));
                 Some(Shape {
                     sort: if list.is_some() { Sort::Function } else { Sort::Value },
                     list,

@@ -11,9 +11,10 @@ use super::{
     duplicates::namespace,
     language::Language,
     likeness::{Sketch, count_shared},
+    pieces::without_shared_pieces,
     revision::Revision,
     symbols::FileSymbols,
-    tokens::{Kind, Token},
+    tokens::Code,
     uses::{Removal, removals},
 };
 
@@ -22,6 +23,8 @@ pub(crate) struct Summary {
     pub(crate) removals: Vec<Removal>,
     /// The hashes of the names on its added lines, sorted.
     names: Vec<u32>,
+    /// The hashes of the records that its added lines have literals of, sorted.
+    built: Vec<u32>,
     /// The hashes of the names of its new definitions, sorted.
     defined: Vec<u32>,
     /// One for each new function that could be a copy.
@@ -32,27 +35,37 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
+    /// Reads only the top-level pieces of the file that changed. It may take text in a long string for code, so
+    /// what it finds must be confirmed on the whole file.
     pub(crate) fn of(file: &Revision<'_>) -> Self {
-        Self::of_whole(file)
+        let (Some(language), Some([before, after])) = (Language::of(file.path), file.texts()) else {
+            return Self::default();
+        };
+        let texts =
+            without_shared_pieces(language, [&before, &after].map(|it| it.trim_start_matches('\u{feff}')));
+        let [old, new] = texts.each_ref().map(|text| Code::new(language, text));
+        // A piece that does not balance was cut inside a string or a body.
+        if old.is_balanced() && new.is_balanced() {
+            Self::new(file.path, &FileSymbols::of(old), &FileSymbols::of(new))
+        } else {
+            Self::of_whole(file)
+        }
     }
 
     pub(crate) fn of_whole(file: &Revision<'_>) -> Self {
-        let summarise = |old: &FileSymbols<'_>, new: &FileSymbols<'_>| {
-            Self::new(file.path, &Diff::new(old.code.source.as_bytes(), new.code.source.as_bytes()), old, new)
-        };
-        file.with_symbols(summarise).unwrap_or_default()
+        file.with_symbols(|old, new| Self::new(file.path, old, new)).unwrap_or_default()
     }
 
-    fn new(path: &str, diff: &Diff<'_>, old: &FileSymbols<'_>, new: &FileSymbols<'_>) -> Self {
-        let is_added = |token: &&Token<'_>| {
-            let later = diff.hunks.partition_point(|hunk| hunk.after.end <= token.line);
-            diff.hunks.get(later).is_some_and(|hunk| hunk.after.contains(&token.line))
-        };
-        let names = new.code.tokens.iter().filter(|token| token.kind == Kind::Name).filter(is_added);
+    fn new(path: &str, old: &FileSymbols<'_>, new: &FileSymbols<'_>) -> Self {
+        let (code, diff) = (&new.code, Diff::new(old.code.source.as_bytes(), new.code.source.as_bytes()));
+        let first_on = |line: usize| code.tokens.partition_point(|token| token.line < line);
+        let tokens = diff.hunks.iter().flat_map(|hunk| first_on(hunk.after.start)..first_on(hunk.after.end));
+        let names = Vec::from_iter(tokens.filter(|at| code.is_name(*at)));
         let added = new.added_since(old);
         Self {
-            removals: removals(path, diff, old, new),
-            names: sorted_hashes(names.map(|token| token.text)),
+            removals: removals(path, &diff, old, new),
+            names: sorted_hashes(names.iter().map(|at| code.text(*at))),
+            built: sorted_hashes(names.iter().filter_map(|at| new.record_built_at(*at))),
             defined: sorted_hashes(added.iter().map(|it| new.written_name(it))),
             sketches: sketches(new, &added),
             language: Some(new.code.language),
@@ -73,7 +86,8 @@ impl Summary {
     }
 
     pub(crate) fn may_use(&self, removal: &Removal) -> bool {
-        self.language == Some(removal.language()) && self.names.binary_search(&hash(removal.name())).is_ok()
+        let names = if removal.is_of_new_field() { &self.built } else { &self.names };
+        self.language == Some(removal.language()) && names.binary_search(&hash(removal.name())).is_ok()
     }
 
     pub(crate) fn may_duplicate(&self, other: &Summary) -> bool {

@@ -22,6 +22,29 @@ pub(super) struct FileSymbols<'a> {
     pub(super) imports: OnceCell<Vec<Range<usize>>>,
 }
 
+/// A name that a line defines.
+pub(crate) struct Defined {
+    pub(crate) name: String,
+    pub(crate) owner: Option<String>,
+    /// Counted from 0.
+    pub(crate) line: usize,
+    /// It is a function or a type, and not a value, a constructor, a prototype or an `impl`.
+    pub(crate) is_main: bool,
+}
+
+/// In order. There are none in a file over the size limit.
+pub(crate) fn defined_names(language: Language, text: &[u8]) -> Vec<Defined> {
+    let Some(text) = source_text(text) else { return Vec::new() };
+    let file = FileSymbols::new(language, &text);
+    let defined = |it: &Definition| {
+        let name = if it.sort == Sort::Block { &it.name } else { file.written_name(it) };
+        let is_constructor = it.sort == Sort::Function && it.owner.as_deref() == Some(name);
+        let is_main = matches!(it.sort, Sort::Function | Sort::Type) && !it.is_prototype && !is_constructor;
+        Defined { name: name.to_owned(), owner: it.owner.clone(), line: it.lines.start, is_main }
+    };
+    file.definitions.iter().map(defined).collect()
+}
+
 /// There is none for a file over the size limit.
 pub(super) fn source_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
     // Checking for valid UTF-8 is much quicker than the lossy conversion.

@@ -118,7 +118,7 @@ impl<'a> Files<'a> {
             let size = Some(file.metadata().ok()?.len()).filter(|size| *size <= LARGEST_TEXT as u64)?;
             let mut text = Vec::with_capacity(size as usize);
             file.take(LARGEST_TEXT as u64).read_to_end(&mut text).ok()?;
-            memchr::memchr(0, &text).is_none().then(|| Rc::new(Code::new(text)))
+            memchr::memchr(0, &text).is_none().then(|| Rc::new(Code::new(area.path(), text)))
         };
         self.codes.entry(area.path().to_owned()).or_insert_with(read).clone()
     }

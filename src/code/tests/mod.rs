@@ -2,6 +2,8 @@ mod any_text;
 mod copies;
 mod duplicates;
 mod functions;
+mod records;
+mod summary;
 mod uses;
 
 use super::{content::Content, *};

@@ -1,5 +1,7 @@
 //! Decides whether a use is of the definition that was removed, and whether what remains serves it.
 
+use std::{collections::HashSet, ops::Range};
+
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -16,12 +18,14 @@ use crate::{
         language::Language::*,
         revision::Revision,
         symbols::{FileSymbols, LONGEST_LINE, source_text},
-        tokens::Code,
     },
 };
 
 /// Folders that say nothing of which Java package is meant.
 const PLAIN_FOLDERS: [&str; 8] = ["src", "lib", "main", "java", "com", "org", "io", "net"];
+
+/// Only this many of a file's new mentions of one name are judged.
+const MOST_USES: usize = 100;
 
 /// What the remover's tree still has under a name.
 #[derive(Default)]
@@ -68,8 +72,9 @@ impl Remains {
             return;
         };
         let outline = FileSymbols::new(removal.language, &after);
-        let lines: Vec<&str> = outline.code.source.lines().collect();
-        let is_new = |line: usize| lines.get(line).is_some_and(|text| !before.contains(text.trim()));
+        let known: HashSet<&str> = before.trim_start_matches('\u{feff}').lines().map(str::trim).collect();
+        let new_lines = Vec::from_iter(outline.code.source.lines().map(|line| !known.contains(line.trim())));
+        let is_new = |line: usize| new_lines.get(line) == Some(&true);
         for found in outline.definitions_of(name).filter(|it| is_home || it.reach != Reach::Local) {
             let is_fresh = found.lines.clone().any(is_new);
             // A declaration that was left behind defines nothing.
@@ -104,8 +109,11 @@ impl Removal {
     /// Whether a version of its file has the definition.
     pub(crate) fn is_in(&self, content: &Content) -> bool {
         let text = String::from_utf8_lossy(content.text().unwrap_or_default());
-        let definitions = Code::new(self.language, &text).definitions();
-        definitions.iter().any(|it| it.name == self.name() && it.parameters == self.definition.parameters)
+        let file = FileSymbols::new(self.language, &text);
+        file.definitions_of(self.name()).any(|it| {
+            it.parameters == self.definition.parameters
+                && self.growth.as_ref().is_none_or(|growth| !growth.is_in(&file, it))
+        })
     }
 
     /// Whether the user's change to a file brings a definition of the name.
@@ -131,14 +139,18 @@ impl Removal {
         {
             return None;
         }
-        let mentions = outline.mentions(self.name());
-        let earlier = FileSymbols::new(self.language, &before).mentions(self.name());
+        let mentions = self.mentions_in(&outline);
+        let earlier = self.mentions_in(&FileSymbols::new(self.language, &before));
         let diff = Diff::new(before.as_bytes(), after.as_bytes());
         // A line that was only reworded has a use that the remover has seen.
-        let is_added = |mention: &Mention<'_>| {
-            diff.hunks.iter().find(|hunk| hunk.after.contains(&mention.line)).is_some_and(|hunk| {
-                let now = mentions.iter().filter(|it| hunk.after.contains(&it.line));
-                now.count() > earlier.iter().filter(|it| hunk.before.contains(&it.line)).count()
+        let is_added = |mention: &&Mention<'_>| {
+            let count = |all: &[Mention<'_>], lines: &Range<usize>| {
+                all.partition_point(|it| it.line < lines.end)
+                    - all.partition_point(|it| it.line < lines.start)
+            };
+            let hunk = diff.hunks.get(diff.hunks.partition_point(|hunk| hunk.after.end <= mention.line));
+            hunk.is_some_and(|it| {
+                it.after.contains(&mention.line) && count(&mentions, &it.after) > count(&earlier, &it.before)
             })
         };
         let is_shadowed = |mention: &Mention<'_>| {
@@ -150,13 +162,22 @@ impl Removal {
             };
             !is_apart && mentions.iter().any(|it| it.role == Role::Binding && hides(it))
         };
-        let mut uses: Vec<_> = mentions.iter().filter(|it| is_added(it) && !is_shadowed(it)).collect();
+        let mut uses: Vec<_> =
+            mentions.iter().filter(is_added).take(MOST_USES).filter(|it| !is_shadowed(it)).collect();
         // A call says more than the import that goes with it.
         uses.sort_by_key(|mention| mention.role == Role::Import);
         uses.into_iter().find_map(|mention| {
             let is_tied = self.is_meant_by(mention, &outline, file.path)?;
-            let is_gone = remains.definitions.is_empty();
-            let new = if is_gone {
+            let is_gone = remains.definitions.is_empty() && self.growth.is_none();
+            let mut field = None;
+            let new = if let Some(growth) = &self.growth {
+                let has_namesake =
+                    remains.definitions.iter().filter(|(it, _)| it.sort == self.definition.sort).count() > 1;
+                let is_sure = !has_namesake || self.is_named_by(mention, &outline, file.path);
+                let lacked = growth.lacked_by(&outline.code.literal(mention.at)?).filter(|_| is_sure)?;
+                field = Some(lacked.name.clone());
+                lacked.new_line.clone()
+            } else if is_gone {
                 let is_sure = if is_common(self.name()) {
                     // A method that is simply gone may have overridden a library's.
                     self.definition.owner.is_none() || self.successor.is_some()
@@ -166,11 +187,30 @@ impl Removal {
                 (is_sure && !remains.is_provided && !self.definition.overrides)
                     .then(|| self.successor.clone())?
             } else {
-                Some(self.misfit(mention, remains)?)
+                let (definition, heading) = self.misfit(mention, remains)?;
+                field = self.new_field_of(definition);
+                Some(heading.clone())
             };
             let text = shorten(outline.code.source.lines().nth(mention.line)?.trim(), LONGEST_LINE);
-            Some(Break { line: mention.line + 1, text, new, is_gone, field: None })
+            Some(Break { line: mention.line + 1, text, new, is_gone, field })
         })
+    }
+
+    /// Only literals can lack a new field.
+    fn mentions_in<'a>(&self, file: &FileSymbols<'a>) -> Vec<Mention<'a>> {
+        if self.growth.is_none() {
+            return file.mentions(self.name());
+        }
+        let is_named = |at: &usize| [self.name(), "Self"].contains(&file.code.text(*at));
+        let named = (0..file.code.tokens.len()).filter(is_named);
+        named.filter(|at| file.record_built_at(*at) == Some(self.name())).map(|at| file.mention(at)).collect()
+    }
+
+    /// The new required field of a record whose fields are its parameters, as in Java and Kotlin.
+    fn new_field_of(&self, new: &Definition) -> Option<String> {
+        let old = self.definition.parameters.as_ref().filter(|_| new.sort == Sort::Type)?;
+        let mut fields = new.parameters.iter().flatten().filter(|it| !it.is_optional);
+        fields.find(|field| old.iter().all(|it| it.name != field.name)).map(|field| field.name.clone())
     }
 
     /// Nothing if a mention cannot be a use of this definition. Otherwise, whether the file says that it is.
@@ -218,8 +258,12 @@ impl Removal {
         (is_use && is_within_reach && !is_foreign).then_some(is_imported || is_named || path == self.path)
     }
 
-    /// The new heading, if a call suited the old parameters and suits none of those that are left.
-    fn misfit(&self, mention: &Mention<'_>, remains: &Remains) -> Option<String> {
+    /// The new definition and its heading, if a call suited the old parameters and suits none of those that are left.
+    fn misfit<'a>(
+        &self,
+        mention: &Mention<'_>,
+        remains: &'a Remains,
+    ) -> Option<(&'a Definition, &'a String)> {
         let (arguments, old) = (mention.arguments.as_ref()?, self.definition.parameters.as_ref()?);
         let suited = arguments.fit(old, self.language);
         let serves = |(definition, heading): &(Definition, Option<String>)| match &definition.parameters {
@@ -234,6 +278,8 @@ impl Removal {
         // JavaScript lets a call leave out arguments.
         let was_right = suited || self.language == JavaScript;
         let is_broken = mention.role == Role::Call && was_right && !left.clone().any(serves);
-        left.find_map(|(it, heading)| heading.clone().filter(|_| is_broken && it.parameters.is_some()))
+        left.find_map(|(it, heading)| {
+            Some((it, heading.as_ref().filter(|_| is_broken && it.parameters.is_some())?))
+        })
     }
 }

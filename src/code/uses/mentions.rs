@@ -5,11 +5,14 @@ use std::ops::Range;
 use crate::code::{
     definitions::CONTROL_WORDS,
     language::Language::*,
+    lexer::is_word,
     parameters::Arguments,
     symbols::FileSymbols,
-    tokens::{Code, Kind, is_word},
+    tokens::{Code, Kind},
 };
 
+/// A chain of names, or a Ruby call without brackets, is followed for this many tokens.
+const LONGEST_CHAIN: usize = 200;
 const BINDING_WORDS: [&str; 9] = ["let", "var", "val", "const", "mut", "local", "as", "for", "lambda"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,6 +28,8 @@ pub(super) enum Role {
 
 pub(super) struct Mention<'a> {
     pub(super) role: Role,
+    /// Its position among the tokens.
+    pub(super) at: usize,
     /// Counted from 0.
     pub(super) line: usize,
     /// The token before `.`, `->` or `::`, and that sign.
@@ -46,7 +51,7 @@ impl<'a> FileSymbols<'a> {
             .collect()
     }
 
-    fn mention(&self, at: usize) -> Mention<'a> {
+    pub(super) fn mention(&self, at: usize) -> Mention<'a> {
         let code = &self.code;
         let is_reached = |at: usize| match code.before(at, 1) {
             "->" => matches!(code.language, C | Perl | Php),
@@ -54,11 +59,12 @@ impl<'a> FileSymbols<'a> {
             sign => matches!(sign, "." | "?." | "::") && code.before(at, 2) != ".",
         };
         let mut root = at;
-        while root >= 2 && is_reached(root) {
+        while root >= 2 && at - root < LONGEST_CHAIN && is_reached(root) {
             root -= 2;
         }
         let list = self.call_at(at);
         Mention {
+            at,
             role: self.role(at, is_reached(at), list.is_some()),
             line: code.tokens[at].line,
             through: is_reached(at).then(|| (code.before(at, 2), code.before(at, 1))),
@@ -87,7 +93,7 @@ impl<'a> FileSymbols<'a> {
         let is_sign =
             code.tokens.get(next).is_some_and(|it| it.kind == Kind::Sign && !matches!(it.text, ":" | "@"));
         let mut end = next;
-        while !is_sign && !ends(end) {
+        while !is_sign && !ends(end) && end < next + LONGEST_CHAIN {
             end = code.close(end).unwrap_or(end) + 1;
         }
         (code.before(at, 1) != ":").then_some(next..end)
@@ -121,9 +127,10 @@ impl<'a> FileSymbols<'a> {
             || BINDING_WORDS.contains(&word) && !is_type && !is_called && code.language != C;
         let is_symbol = code.language == Ruby && word == ":" && !code.is_name(at.wrapping_sub(2));
         let is_variable = word == "$" && code.language != Shell || word == "@" && code.language == Ruby;
+        let import = self.imports().get(self.imports().partition_point(|import| import.end <= at));
         if head.is_some_and(|it| it.head.start == at) || is_variable {
             Role::Label
-        } else if self.imports().iter().any(|import| import.contains(&at)) {
+        } else if import.is_some_and(|import| import.contains(&at)) {
             if word == "as" { Role::Binding } else { Role::Import }
         } else if is_parameter || follows_type || is_of_closure || is_symbol || is_declared {
             Role::Binding
@@ -174,6 +181,7 @@ fn imports(code: &Code<'_>) -> Vec<Range<usize>> {
         line_start = if token.indent.is_some() { at } else { line_start };
         let is_first = at == line_start || code.text(line_start) == "pub";
         let start = match (code.language, token.text) {
+            _ if found.last().is_some_and(|import| at < import.end) => continue,
             (Go, _) if is_first && token.within.is_some_and(|open| code.before(open, 1) == "import") => at,
             (Go, "import") if code.text(at + 1) == "(" => continue,
             (Python, "from") | (Rust | Php, "use") | (_, "import") if is_first => at,

@@ -1,17 +1,18 @@
-//! A merge that is clean and then fails: one side takes a definition away or changes its parameters, and the
-//! other adds a use.
+//! A merge that is clean and then fails: one side takes a definition away, changes its parameters or gives a
+//! record a required field, and the other adds a use.
 
 mod common;
 mod judge;
 mod mentions;
 mod owners;
+mod records;
 
 use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use self::common::says_nothing;
 pub(crate) use self::judge::{Break, Holding, Remains};
+use self::{common::says_nothing, records::Growth};
 use super::{definitions::Definition, diff::Diff, language::Language, symbols::FileSymbols};
 
 /// A definition that a file no longer has as it was.
@@ -24,6 +25,8 @@ pub(crate) struct Removal {
     package: Option<String>,
     language: Language,
     definition: Definition,
+    /// The definition is a record that is still there, and has new fields.
+    growth: Option<Growth>,
 }
 
 impl Removal {
@@ -33,6 +36,10 @@ impl Removal {
 
     pub(crate) fn language(&self) -> Language {
         self.language
+    }
+
+    pub(super) fn is_of_new_field(&self) -> bool {
+        self.growth.is_some()
     }
 
     /// The path of its file without the ending.
@@ -57,16 +64,22 @@ pub(super) fn removals(
         file.named()
             .for_each(|it| *surplus.entry((&it.name, &it.parameters, it.is_prototype)).or_default() += step);
     }
-    if surplus.values().all(|count| *count <= 0) {
-        return Vec::new();
-    }
     let hunk_of = |it: &Definition| {
         let later = diff.hunks.partition_point(|hunk| hunk.before.end <= it.lines.start);
         // Lines that were put among its parameters count too.
         diff.hunks.get(later).filter(|hunk| hunk.before.start <= it.lines.end)
     };
     let (left, came, package) = (only_in(old, new), only_in(new, old), old.package());
-    let removal = |was: &Definition| {
+    let removal = |was: &Definition, successor, growth| Removal {
+        path: path.to_owned(),
+        old: old.heading(was),
+        successor,
+        package: package.map(str::to_owned),
+        language: old.code.language,
+        definition: was.clone(),
+        growth,
+    };
+    let lost = |was: &Definition| {
         let is_lost = surplus[&(&was.name, &was.parameters, was.is_prototype)] > 0;
         let hunk = hunk_of(was).filter(|_| is_lost && !says_nothing(&was.name))?;
         // The first definition that left a place is succeeded by the first that came there, and so on.
@@ -75,16 +88,10 @@ pub(super) fn removals(
         };
         let earlier = above(&left, was.lines.start).saturating_sub(above(&left, hunk.before.start));
         let successor = came[above(&came, hunk.after.start)..above(&came, hunk.after.end)].get(earlier);
-        Some(Removal {
-            path: path.to_owned(),
-            old: old.heading(was),
-            successor: successor.map(|it| new.heading(it)),
-            package: package.map(str::to_owned),
-            language: old.code.language,
-            definition: was.clone(),
-        })
+        Some(removal(was, successor.map(|it| new.heading(it)), None))
     };
-    old.named().filter_map(removal).collect()
+    let grown = records::grown(old, new).into_iter().map(|(was, growth)| removal(was, None, Some(growth)));
+    old.named().filter_map(lost).chain(grown).collect()
 }
 
 /// The definitions whose names `other` lacks, by sort and then in order.

@@ -8,6 +8,7 @@ use std::{cell::OnceCell, ops::Range};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::LineRange;
+use crate::code::{Defined, Language, defined_names};
 
 /// Every number in an anchor has 24 bits.
 pub(super) const LARGEST: u32 = 0xff_ffff;
@@ -15,6 +16,8 @@ const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
 
 pub(crate) struct Code {
     text: Vec<u8>,
+    language: Option<Language>,
+    defined: OnceCell<Vec<Defined>>,
     /// The hash of the first so many tokens, from which that of any run follows in one step.
     prefixes: Vec<u64>,
     pub(super) rows: Vec<Row>,
@@ -34,7 +37,7 @@ pub(super) struct Row {
 type Index = Vec<(u32, usize)>;
 
 impl Code {
-    pub(crate) fn new(text: Vec<u8>) -> Self {
+    pub(crate) fn new(path: &str, text: Vec<u8>) -> Self {
         let (mut prefixes, mut rows) = (Vec::with_capacity(text.len() / 4), Vec::new());
         let (mut start, mut line_count, mut sum) =
             (if text.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 }, 0, 0u64);
@@ -64,7 +67,16 @@ impl Code {
                 rows.push(Row { line: line_count, tokens, hash: short(own), bytes });
             }
         }
-        Self { text, prefixes, rows, line_count, by_hash: OnceCell::new(), by_key: OnceCell::new() }
+        Self {
+            text,
+            language: Language::of(path),
+            defined: OnceCell::new(),
+            prefixes,
+            rows,
+            line_count,
+            by_hash: OnceCell::new(),
+            by_key: OnceCell::new(),
+        }
     }
 
     pub(crate) fn text(&self) -> &[u8] {
@@ -73,6 +85,12 @@ impl Code {
 
     pub(super) fn text_of(&self, row: usize) -> &[u8] {
         &self.text[self.rows[row].bytes.clone()]
+    }
+
+    pub(super) fn defined_on(&self, row: usize) -> &[Defined] {
+        let find = || self.language.map(|language| defined_names(language, &self.text)).unwrap_or_default();
+        let (all, line) = (self.defined.get_or_init(find), self.rows[row].line as usize - 1);
+        &all[all.partition_point(|it| it.line < line)..all.partition_point(|it| it.line <= line)]
     }
 
     /// One of 24 bits for each word in some rows. It shows roughly how alike two lines are, and gives no word away.

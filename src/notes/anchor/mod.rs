@@ -4,6 +4,7 @@
 //! other machines, so a form never changes: a new one takes a new letter, and an unknown one counts as none.
 
 mod code;
+mod extent;
 mod landmark;
 mod passage;
 mod place;

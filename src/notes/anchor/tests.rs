@@ -3,12 +3,13 @@ use super::*;
 const FILE: &str = "use a;\n\nfn open() {\n    lock();\n    read(path, mode);\n}\n\nfn close() {\n    lock();\n    flush();\n}\n";
 
 fn anchor(text: &str, place: &str) -> String {
-    Anchor::Passage(Passage::at(&Place::parse(place).unwrap(), &Code::new(text.into())).unwrap()).to_text()
+    Anchor::Passage(Passage::at(&Place::parse(place).unwrap(), &Code::new("a.rs", text.into())).unwrap())
+        .to_text()
 }
 
 fn follow(then: &str, place: &str, now: &str) -> (Option<LineRange>, bool) {
     let Some(Anchor::Passage(passage)) = Anchor::parse(&anchor(then, place)) else { panic!("no passage") };
-    let found = passage.locate(Place::parse(place).as_ref(), &Code::new(now.into()));
+    let found = passage.locate(Place::parse(place).as_ref(), &Code::new("a.rs", now.into()));
     (found.lines, found.condition != Condition::Same)
 }
 
@@ -57,60 +58,90 @@ fn a_change_to_the_code_itself_is_told_with_its_line() {
 
 #[test]
 fn definitions_are_found_in_common_languages() {
-    for (symbol, text, lines) in [
-        ("go", "x = go(1)\n# go on\nasync def go(\n    a,\n):\n    s = ':('\n\n    return a\ny = 2\n", 3..=8),
+    for (ending, symbol, text, lines) in [
         (
+            "py",
+            "go",
+            "x = go(1)\n# go on\nasync def go(\n    a,\n):\n    s = ':('\n\n    return a\ny = 2\n",
+            3..=8,
+        ),
+        (
+            "py",
             "B.run",
             "class A:\n    def run(self):\n        pass\nclass B:\n    def run(self):\n        pass\n",
             5..=6,
         ),
         (
+            "rs",
             "B::new",
             "impl A {\n    fn new() {}\n}\nimpl B {\n    fn new<'a>(a: &'a u8)\n    where\n        A: C,\n    {\n    }\n}\n",
             5..=9,
         ),
-        ("S.Run", "func main() {\n\ts.Run()\n}\nfunc (s *S) Run() error {\n\treturn nil\n}\n", 4..=6),
+        ("go", "S.Run", "func main() {\n\ts.Run()\n}\nfunc (s *S) Run() error {\n\treturn nil\n}\n", 4..=6),
         (
+            "c",
             "parse",
             "int parse(char *s);\nstatic int\nparse(char *s)\n{\n#if A\n  f('{');\n#endif\n}\nint x;\n",
             3..=8,
         ),
         (
+            "java",
             "size",
             "class A {\n  int f() {\n    return size();\n  }\n  public List<T> size() {\n    g();\n  }\n}\n",
             5..=7,
         ),
         (
+            "js",
             "load",
             "import { load } from 'a';\nexport const load = async (a) => {\n  b();\n};\nload();\n",
             2..=4,
         ),
-        ("draw", "class A {\n  f() {\n    this.draw();\n  }\n  async draw(a) {\n    b();\n  }\n}\n", 5..=7),
-        ("A#ok?", "class A\n  def self.ok?(a)\n    b\n  end\nend\n", 2..=4),
-        ("P::run", "void f() {\n  run();\n}\nvoid P::run() const {\n  g();\n}\n", 4..=6),
-        ("deploy", "deploy\ndeploy() {\n  cp a b\n}\n", 2..=4),
-        ("LIMIT", "print(LIMIT)\nLIMIT = [\n    1,\n]\n", 2..=4),
-        ("test_a[1-2]", "def test_ab():\n    pass\ndef test_a(x):\n    pass\n", 3..=4),
+        (
+            "js",
+            "draw",
+            "class A {\n  f() {\n    this.draw();\n  }\n  async draw(a) {\n    b();\n  }\n}\n",
+            5..=7,
+        ),
+        ("rb", "A#ok?", "class A\n  def self.ok?(a)\n    b\n  end\nend\n", 2..=4),
+        ("cpp", "P::run", "void f() {\n  run();\n}\nvoid P::run() const {\n  g();\n}\n", 4..=6),
+        ("sh", "deploy", "deploy\ndeploy() {\n  cp a b\n}\n", 2..=4),
+        ("py", "LIMIT", "print(LIMIT)\nLIMIT = [\n    1,\n]\n", 2..=4),
+        ("py", "test_a[1-2]", "def test_ab():\n    pass\ndef test_a(x):\n    pass\n", 3..=4),
+        ("rs", "A.size", "struct B {\n    size: u8,\n}\nstruct A {\n    pub size: u8,\n}\n", 5..=5),
+        ("js", "adds two", "it('adds two', () => {\n  f();\n});\n", 1..=3),
+        ("json", "scripts", "{\n  \"scripts\": {\n    \"a\": \"scripts\"\n  }\n}\n", 2..=4),
+        ("yml", "test.steps", "lint:\n  steps:\n    - a\ntest:\n  steps:\n    - b\n", 5..=6),
+        ("sql", "users", "DROP INDEX a ON users;\nCREATE TABLE public.users (\n  id int\n);\n", 2..=4),
+        ("proto", "User", "rpc Get(User);\nmessage User {\n  int32 id = 1;\n}\n", 2..=4),
+        ("glsl", "shade", "float shade(vec3 a);\nfloat shade(vec3 a) {\n  return 1.0;\n}\n", 2..=4),
     ] {
-        assert_eq!(Place::Symbol(symbol).lines_in(&Code::new(text.into())), Some(lines), "{symbol}");
+        assert_eq!(
+            Place::Symbol(symbol).lines_in(&Code::new(&format!("a.{ending}"), text.into())),
+            Some(lines),
+            "{symbol}"
+        );
     }
-    assert_eq!(Place::Symbol("lock").lines_in(&Code::new(FILE.into())), None);
+    assert_eq!(Place::Symbol("lock").lines_in(&Code::new("a.rs", FILE.into())), None);
 }
 
 #[test]
 fn a_method_is_never_taken_for_another_class_s() {
     let python = "class Context:\n    def run(self, it: Command):\n        pass\nclass Group(Command):\n    def run(self):\n        super().run()\nclass Command:\n    def run(self):\n        work()\n";
     let rust = "impl From<B> for A {\n    fn from(b: B) {}\n}\nimpl<T: Into<A>> From<T> for B {\n    fn from(a: T) {}\n}\nfn free() {}\n";
-    for (symbol, text, lines) in [
-        ("Command.run", python, Some(8..=9)),
-        ("Other.run", python, None),
-        ("B::from", rust, Some(5..=5)),
-        ("A::from", rust, Some(2..=2)),
-        ("module::free", rust, Some(7..=7)),
-        ("S.Run", "func (t *T) Run(s S) {\n}\n", None),
-        ("A.f", "class B extends A {\n  f() {\n  }\n}\n", None),
+    for (ending, symbol, text, lines) in [
+        ("py", "Command.run", python, Some(8..=9)),
+        ("py", "Other.run", python, None),
+        ("rs", "B::from", rust, Some(5..=5)),
+        ("rs", "A::from", rust, Some(2..=2)),
+        ("rs", "module::free", rust, Some(7..=7)),
+        ("go", "S.Run", "func (t *T) Run(s S) {\n}\n", None),
+        ("js", "A.f", "class B extends A {\n  f() {\n  }\n}\n", None),
     ] {
-        assert_eq!(Place::Symbol(symbol).lines_in(&Code::new(text.into())), lines, "{symbol}");
+        assert_eq!(
+            Place::Symbol(symbol).lines_in(&Code::new(&format!("a.{ending}"), text.into())),
+            lines,
+            "{symbol}"
+        );
     }
     let (lines, is_changed) = follow(
         python,
@@ -135,7 +166,7 @@ fn a_line_that_keeps_most_of_its_words_is_not_rewritten() {
     let Some(Anchor::Passage(passage)) = Anchor::parse(&anchor(&file(line), ":3")) else {
         panic!("no passage")
     };
-    let condition = |line: &str| passage.locate(None, &Code::new(file(line).into())).condition;
+    let condition = |line: &str| passage.locate(None, &Code::new("a.rs", file(line).into())).condition;
     assert_eq!(
         [condition(&format!("{line}  # noqa")), condition(&line.replace('"', "'"))],
         [Condition::Changed; 2]
@@ -145,17 +176,19 @@ fn a_line_that_keeps_most_of_its_words_is_not_rewritten() {
 
 #[test]
 fn an_authors_lines_are_told_from_their_copies() {
-    let written = Written::of(&Code::new(FILE.into()), &[9..=10]);
-    let now = Code::new(format!("// New.\n{FILE}").into());
+    let written = Written::of(&Code::new("a.rs", FILE.into()), &[9..=10]);
+    let now = Code::new("a.rs", format!("// New.\n{FILE}").into());
     let lines = std::collections::BTreeSet::from_iter(written.lines_in(&now).flatten());
     assert_eq!(Vec::from_iter(lines), [10, 11]);
     assert!(written.may_meet(&now.keys_in(&[10..=10])) && !written.may_meet(&now.keys_in(&[5..=5])));
-    assert!(!written.is_rewritten_in(&now) && written.is_rewritten_in(&Code::new(b"use a;\n".into())));
+    assert!(
+        !written.is_rewritten_in(&now) && written.is_rewritten_in(&Code::new("a.rs", b"use a;\n".into()))
+    );
 }
 
 #[test]
 fn a_damaged_anchor_is_none_or_harmless() {
-    let (whole, code) = (anchor(FILE, ":3-6"), Code::new(FILE.into()));
+    let (whole, code) = (anchor(FILE, ":3-6"), Code::new("a.rs", FILE.into()));
     for (at, digits) in (1..whole.len()).step_by(DIGITS).flat_map(|at| [(at, "000000"), (at, "ffffff")]) {
         let damaged = format!("{}{digits}{}", &whole[..at], &whole[at + DIGITS..]);
         if let Some(Anchor::Passage(passage)) = Anchor::parse(&damaged) {

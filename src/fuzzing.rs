@@ -149,9 +149,9 @@ pub fn anchor(text: &str) {
 
 /// Whatever a remote holds as its notes and tombstones is written back in a form that loses nothing more.
 pub fn sync(bytes: &[u8]) {
-    use crate::sync::format::{Files, Snapshot};
-    let read = |files: &Files| Snapshot::read(files, &Area::clean, 2_000_000_000_000);
-    let Ok(first) = read(&Files { notes: bytes.to_vec(), tombstones: bytes.to_vec() }) else { return };
+    use crate::sync::format::{RemoteNotes, SyncFiles};
+    let read = |files: &SyncFiles| RemoteNotes::read(files, &Area::clean, 2_000_000_000_000);
+    let Ok(first) = read(&SyncFiles { notes: bytes.to_vec(), tombstones: bytes.to_vec() }) else { return };
     let written = first.write().unwrap();
     let again = read(&written).unwrap().write().unwrap();
     assert_eq!(written.named(), again.named());

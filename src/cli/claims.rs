@@ -32,5 +32,5 @@ pub(super) fn release(context: &Context, ReleaseArgs { mut areas, author, force 
             receipt::holding(kept, store.engine.now()?)
         ));
     }
-    context.show(&outcome, || receipt::released(&outcome))
+    context.show(&outcome.reply(), || receipt::released(&outcome))
 }

@@ -16,7 +16,7 @@ use crate::{
     project::{PathStart, name as project_name},
     serve::{
         Listing, Replies, Server, http,
-        http::Settings,
+        http::HttpSettings,
         web::{guard, guard::AllowList},
     },
     store::engine::Reach,
@@ -54,7 +54,7 @@ pub(super) fn run(
     let allowed = AllowList { hosts: args.allow_host, origins: args.allow_origin };
     Ok(http::serve(
         Server::new(store).replies(replies).listing(listing),
-        Settings { address, reach, allowed, log },
+        HttpSettings { address, reach, allowed, log },
     )?)
 }
 

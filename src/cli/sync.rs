@@ -13,7 +13,7 @@ use crate::{
     base::text::{counted, excerpt},
     notes::trace::short_id,
     project::PathStart,
-    sync::{Changes, Exchange, Named, Outcome, REF, Remote, Screen},
+    sync::{Exchange, NamedNote, NoteChanges, NoteScreen, REF, SyncOutcome, SyncRemote},
 };
 
 /// The report lists this many notes of each sort. JSON has them all.
@@ -35,7 +35,7 @@ pub(super) fn run(context: &Context, args: &SyncArgs) -> failure::Outcome {
             "sync goes through a git remote: run it inside a repository that has its own store".to_owned(),
         ));
     };
-    let (remote, store) = (Remote::find(git, args.remote.as_deref())?, context.store_to_read()?);
+    let (remote, store) = (SyncRemote::find(git, args.remote.as_deref())?, context.store_to_read()?);
     if remote.is_new() {
         output::notice(&format!(
             "whoever can read {} can read every note that is sent there, for good: a resolved note stays in \
@@ -44,20 +44,21 @@ pub(super) fn run(context: &Context, args: &SyncArgs) -> failure::Outcome {
         ));
     }
     let host = gethostname::gethostname();
-    let screen = Screen::new(&git.root, &git.worktrees(), locator.home.as_deref(), &host.to_string_lossy());
+    let screen =
+        NoteScreen::new(&git.root, &git.worktrees(), locator.home.as_deref(), &host.to_string_lossy());
     let exchange = Exchange { store: &store, remote: &remote, screen: &screen };
     let outcome = if args.dry_run { exchange.preview() } else { exchange.run(|| context.store()) }?;
     context.show(&outcome, || report(&outcome, &remote.name(), args.dry_run))
 }
 
-fn report(outcome: &Outcome, remote: &str, is_preview: bool) -> String {
+fn report(outcome: &SyncOutcome, remote: &str, is_preview: bool) -> String {
     let (sent, got) = if is_preview { ("Would send to", "Would get from") } else { ("Sent to", "Got from") };
     let mut lines = changes(&format!("{sent} {remote}"), &outcome.sent);
     lines.extend(changes(&format!("{got} {remote}"), &outcome.received));
     let held_back = outcome.held_back.iter().map(|it| {
         format!("{}  {}  {}", excerpt(short_id(&it.id), 64), excerpt(&it.area, 80), excerpt(&it.reason, 200))
     });
-    let notes = |notes: &[Named]| Vec::from_iter(notes.iter().map(note));
+    let notes = |notes: &[NamedNote]| Vec::from_iter(notes.iter().map(note));
     for (heading, rows) in [
         ("Held back", held_back.collect()),
         ("Without this machine's paths and name", notes(&outcome.edited)),
@@ -77,7 +78,7 @@ fn report(outcome: &Outcome, remote: &str, is_preview: bool) -> String {
     lines.join("\n")
 }
 
-fn changes(heading: &str, changes: &Changes) -> Vec<String> {
+fn changes(heading: &str, changes: &NoteChanges) -> Vec<String> {
     let sorts = [("new", &changes.added), ("updated", &changes.updated), ("resolved", &changes.resolved)];
     let sorts = sorts.into_iter().filter(|(_, notes)| !notes.is_empty());
     let counts = sorts.clone().map(|(sort, notes)| counted(notes.len() as u64, &format!("{sort} note")));
@@ -87,7 +88,7 @@ fn changes(heading: &str, changes: &Changes) -> Vec<String> {
     [format!("{} {summary}", paint(BOLD, format!("{heading}:")))].into_iter().chain(rows).collect()
 }
 
-fn note(Named { id, area, action }: &Named) -> String {
+fn note(NamedNote { id, area, action }: &NamedNote) -> String {
     format!("{}  {}  {}", paint(DIM, excerpt(short_id(id), 64)), excerpt(area, 80), excerpt(action, 120))
 }
 

@@ -19,7 +19,7 @@ use crate::{
     library::TraceStore,
     notes::{
         deposit::Deposit,
-        query::{DEFAULT_MIN_INTENSITY, Filter, Gradient, Sense, WireGradient},
+        query::{DEFAULT_MIN_INTENSITY, Filter, Gradient, GradientJson, Sense},
         record,
         trace::Trace,
     },
@@ -90,7 +90,7 @@ pub(super) fn gradient(context: &Context, GradientArgs { mut area, listing }: Gr
         return show_briefing(context, &store, store.brief_under(&gradient, max_tokens)?);
     }
     let (area, found) = store.search_under(&gradient)?;
-    show_traces(context, &store, &WireGradient::new(area.shown(), &found.traces), &found.traces)
+    show_traces(context, &store, &GradientJson::new(area.shown(), &found.traces), &found.traces)
 }
 
 pub(super) fn reinforce(context: &Context, id: &str, delta: f64) -> Outcome {

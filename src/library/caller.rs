@@ -20,11 +20,7 @@ use crate::{
         event::Ancestor,
         pin::Role,
     },
-    project::{
-        Workspace,
-        location::Location,
-        sharing::{Host, clone_id},
-    },
+    project::{Workspace, location::Location, sharing::clone_id},
 };
 
 /// Like calls whose tickets are this close together are taken in turn. An older ticket is more
@@ -100,17 +96,10 @@ impl Caller {
         self.workspace.place()
     }
 
-    /// What it claimed before its clone had an id stays its own.
-    fn named(&self, name: &str) -> AgentId {
-        let named = AgentId::named(name, &self.place());
-        let root = self.workspace.root().filter(|_| self.shared_store.is_some());
-        let earlier = root.map(|root| AgentId::named(name, &Host::of(None).place_of(root)).id);
-        AgentId { alias: earlier.filter(|earlier| *earlier != named.id).unwrap_or_default(), ..named }
-    }
-
     /// The caller under the name that it gave in a call.
     pub(crate) fn actor(&self, name: &str) -> Actor {
-        let (named, log) = (self.named(name), self.state.as_ref().zip(self.conversation()));
+        let (named, log) =
+            (AgentId::named(name, &self.place()), self.state.as_ref().zip(self.conversation()));
         let log = log
             .map(|(state, holder)| state.conversation(holder))
             .filter(|log| log.conversation().has_begun());

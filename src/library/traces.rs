@@ -8,10 +8,11 @@ use crate::{
         area::Area,
         deposit::Deposit,
         mark::Gathered,
-        query::{Found, Gradient, Sense},
+        query::{FoundNotes, Gradient, Sense},
         scope::Scope,
         trace::{Origin, Trace},
     },
+    store::engine::Deposited,
 };
 
 impl TraceStore {
@@ -26,10 +27,10 @@ impl TraceStore {
         let anchor = fingerprint.map(|_| files.anchor(&area, deposit.trace_type, &head)).unwrap_or_default();
         let origin = Origin { fingerprint, branch: author.branch, holder: author.holder.id, head, anchor };
         let replaces = deposit.replaces.take();
-        let (trace, presumed) =
+        let Deposited { trace, presumed_move } =
             self.engine.deposit(deposit.into_trace(area, origin)?, replaces, self.caller.role)?;
         self.settle(
-            &mut Gathered { presumed_moves: Vec::from_iter(presumed), ..Gathered::default() },
+            &mut Gathered { presumed_moves: Vec::from_iter(presumed_move), ..Gathered::default() },
             &mut files,
         );
         Ok(trace)
@@ -40,7 +41,7 @@ impl TraceStore {
         Ok(self.search_near(sense)?.traces)
     }
 
-    pub(crate) fn search_near(&self, sense: &Sense) -> Result<Found> {
+    pub(crate) fn search_near(&self, sense: &Sense) -> Result<FoundNotes> {
         let limit = sense.checked_limit()?;
         let areas = self.workspace().areas(&sense.areas)?;
         let scope = Scope::union(areas.iter().map(|area| Scope::around(area, sense.radius)));
@@ -52,7 +53,7 @@ impl TraceStore {
         Ok(self.search_under(gradient)?.1.traces)
     }
 
-    pub(crate) fn search_under(&self, gradient: &Gradient) -> Result<(Area, Found)> {
+    pub(crate) fn search_under(&self, gradient: &Gradient) -> Result<(Area, FoundNotes)> {
         let limit = gradient.checked_limit()?;
         let area = self.workspace().area(&gradient.area)?;
         let found = self.engine.search(Scope::prefixed_by(&area), gradient.filter(), limit)?;

@@ -7,8 +7,7 @@ const SEPARATOR: char = '\u{1f}';
 pub(crate) struct AgentId {
     pub(crate) id: String,
     /// The same agent under its name, or empty. It is set for a conversation that no hook has
-    /// reported, whose tool calls therefore arrive under the name alone. A name on a shared store has
-    /// the id here that it had before its clone had one.
+    /// reported, whose tool calls therefore arrive under the name alone.
     pub(crate) alias: String,
 }
 

@@ -136,45 +136,6 @@ impl HeldArea {
     }
 }
 
-/// Every field, for a claim that travels between our own processes. The public form leaves some out.
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "HeldArea")]
-pub(super) struct WholeClaim {
-    seq: i64,
-    area: Area,
-    holder: AgentId,
-    agent_id: String,
-    action: String,
-    branch: String,
-    claimed_at: Millis,
-    expires_at: Millis,
-    term: Millis,
-    taken_by: String,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "ClaimOutcome")]
-pub(super) struct WholeOutcome {
-    areas: Vec<Area>,
-    decided_at: Millis,
-    expires_at: Millis,
-    #[serde(with = "crate::notes::wire")]
-    held_by: Vec<HeldArea>,
-    #[serde(with = "crate::notes::wire")]
-    lost: Vec<HeldArea>,
-    edited_by: Vec<Footprint>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Released")]
-pub(super) struct WholeRelease {
-    released: Vec<String>,
-    #[serde(with = "crate::notes::wire")]
-    lost: Vec<HeldArea>,
-    #[serde(with = "crate::notes::wire")]
-    kept: Vec<HeldArea>,
-}
-
 impl Serialize for HeldArea {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let expires_at = time::format(self.expires_at);
@@ -244,12 +205,19 @@ impl Serialize for ClaimOutcome {
 }
 
 /// What a release did.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Released {
     pub(crate) released: Vec<String>,
-    #[serde(skip)]
+    #[serde(with = "super::whole::claims")]
     pub(crate) lost: Vec<HeldArea>,
     /// Claims on those areas that were left standing.
-    #[serde(skip)]
+    #[serde(with = "super::whole::claims")]
     pub(crate) kept: Vec<HeldArea>,
+}
+
+impl Released {
+    /// What the tool and the command reply with in JSON.
+    pub(crate) fn reply(&self) -> serde_json::Value {
+        serde_json::json!({"released": self.released})
+    }
 }

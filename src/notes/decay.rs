@@ -22,7 +22,6 @@ pub(crate) struct Decay {
     /// When it was deposited or last reinforced.
     pub(crate) since: Millis,
     /// A pin suspends the decay. `hours` applies again once it is taken out.
-    #[serde(default)]
     pub(crate) is_pinned: bool,
 }
 

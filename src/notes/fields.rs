@@ -54,9 +54,9 @@ impl Field for String {
 }
 
 /// A trace's id. Short ones are all digits, so a model may send one as a number.
-pub(crate) struct Id(pub(crate) String);
+pub(crate) struct NoteId(pub(crate) String);
 
-impl Field for Id {
+impl Field for NoteId {
     const ACCEPTS: &'static str = "a trace's id, as a string";
 
     fn read(value: &Value) -> Option<Self> {

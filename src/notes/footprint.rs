@@ -23,13 +23,12 @@ pub(crate) struct Footprint {
     /// The client and a few characters of the conversation, such as `claude-0c23`.
     pub(crate) agent: String,
     pub(crate) branch: String,
-    /// The host and the root of the worktree that holds the file. Format 1 did not keep it.
+    /// The host and the root of the worktree that holds the file. It is empty in rows from format 1.
     pub(crate) worktree: String,
     pub(crate) edited_at: Millis,
     /// Whether the agent that left it is still at work.
     pub(crate) active: bool,
     /// What that agent says it is doing. It is not stored, and is empty until `Gathered::introduce`.
-    #[serde(default)]
     pub(crate) intent: String,
 }
 

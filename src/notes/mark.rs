@@ -8,18 +8,18 @@ use super::{
     agent_id::AgentId,
     anchor::Located,
     area::Area,
-    claim::{HeldArea, WholeClaim},
+    claim::HeldArea,
     conversation::NoticeId,
     footprint::Footprint,
     team::Team,
-    trace::{Trace, TraceType, WholeTrace},
+    trace::{Trace, TraceType},
 };
 use crate::base::time::Millis;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum Mark {
-    Trace(#[serde(with = "WholeTrace")] Trace),
-    Claim(#[serde(with = "WholeClaim")] HeldArea),
+    Trace(#[serde(with = "super::whole::trace")] Trace),
+    Claim(#[serde(with = "super::whole::ClaimFields")] HeldArea),
     Footprint(Footprint),
 }
 
@@ -133,12 +133,10 @@ pub(crate) struct Entry {
     /// The file's present path, if it has moved since the mark was left.
     pub(crate) moved_to: Option<Area>,
     /// Where its file may have gone, if the reader has none at the mark's own path.
-    #[serde(default)]
     pub(crate) later_paths: Vec<Area>,
     /// The mark concerns the reader only if all these hold.
     pub(crate) rests_on: Vec<MoveGuess>,
     /// It concerns the reader only if it lies on the lines at hand.
-    #[serde(default)]
     pub(crate) needs_focus: bool,
     /// This field and the next three are what the reader's disk says of a note.
     #[serde(skip)]
@@ -212,7 +210,6 @@ pub(crate) struct Gathered {
     /// The caller's `limit`, if it gave one.
     pub(crate) most_notes: Option<usize>,
     /// Whether it comes with a read, where notes about other lines can wait for an edit of those.
-    #[serde(default)]
     pub(crate) is_unasked: bool,
     /// The moves that only content shows, whether or not an entry rests on them.
     pub(crate) presumed_moves: Vec<MoveGuess>,

@@ -22,4 +22,4 @@ pub(crate) mod shared_branch;
 pub(crate) mod team;
 pub(crate) mod tombstone;
 pub(crate) mod trace;
-pub(crate) mod wire;
+pub(crate) mod whole;

@@ -147,7 +147,6 @@ fn checked_limit(limit: usize) -> Result<usize> {
 #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Filter {
     pub(crate) min_strength: f64,
-    #[serde(with = "crate::notes::wire")]
     pub(crate) trace_type: Option<TraceType>,
     pub(crate) tags: Vec<String>,
     pub(crate) agent_id: Option<String>,
@@ -223,8 +222,8 @@ impl Filter {
 
 /// The strongest traces that a search found, strongest first.
 #[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Found {
-    #[serde(with = "crate::notes::wire")]
+pub(crate) struct FoundNotes {
+    #[serde(with = "super::whole::traces")]
     pub(crate) traces: Vec<Trace>,
     /// Whether others may match too.
     pub(crate) more: bool,
@@ -232,7 +231,7 @@ pub(crate) struct Found {
 
 /// A gradient as the tool and the command line give it in JSON.
 #[derive(Serialize)]
-pub(crate) struct WireGradient<'a> {
+pub(crate) struct GradientJson<'a> {
     area: &'a str,
     top_traces: &'a [Trace],
     by_type: ByType<'a>,
@@ -245,7 +244,7 @@ struct ByType<'a> {
     info: Vec<&'a Trace>,
 }
 
-impl<'a> WireGradient<'a> {
+impl<'a> GradientJson<'a> {
     pub(crate) fn new(area: &'a str, top_traces: &'a [Trace]) -> Self {
         let of = |wanted| top_traces.iter().filter(|trace| trace.trace_type == wanted).collect();
         let by_type = ByType {

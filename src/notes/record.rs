@@ -15,8 +15,8 @@ use super::{
     area::Area,
     decay::Decay,
     deposit::{DEFAULT_DECAY_HOURS, DEFAULT_INTENSITY, check_decay},
-    fields::{Date, Fields, Id, Object},
-    trace::{Fingerprint, Origin, Trace, WireTrace},
+    fields::{Date, Fields, NoteId, Object},
+    trace::{Fingerprint, Origin, Trace, TraceJson},
 };
 use crate::base::{
     error::{Error, Result},
@@ -30,9 +30,9 @@ use crate::base::{
 const MAX_RECORD_BYTES: u64 = 32 * 1024 * 1024;
 
 #[derive(Serialize)]
-struct Record<'a> {
+struct ExportRecord<'a> {
     #[serde(flatten)]
-    trace: WireTrace<'a>,
+    trace: TraceJson<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     fingerprint: Option<String>,
     #[serde(skip_serializing_if = "str::is_empty")]
@@ -48,7 +48,7 @@ struct Record<'a> {
 pub(crate) fn write(trace: &Trace) -> String {
     let Origin { fingerprint, branch, holder, head, anchor } = &trace.origin;
     let fingerprint = fingerprint.map(|Fingerprint(hash)| format!("{hash:016x}"));
-    json::to_text(&Record { trace: trace.wire(), fingerprint, branch, holder, head, anchor })
+    json::to_text(&ExportRecord { trace: trace.wire(), fingerprint, branch, holder, head, anchor })
 }
 
 /// Streams the records of a file, whether they are a line each, spread over lines or in arrays. `each` gets
@@ -110,7 +110,7 @@ pub(crate) fn read(text: &str, clean_area: &dyn Fn(&str) -> Area) -> Result<(Tra
         if text.is_empty() { Err(Error::invalid(format!("{name} is empty"))) } else { Ok(text) }
     };
     let (area, action, agent_id) = (text_of("area")?, text_of("action")?, text_of("agent_id")?);
-    let Id(id) = fields.required("id")?;
+    let NoteId(id) = fields.required("id")?;
     limits::check_required_text("id", id.trim(), limits::ID_BYTES)?;
     let Date(created_at) = fields.required("created_at")?;
     let reinforced_at = fields.optional("reinforced_at")?.map(|Date(time)| time);

@@ -1,4 +1,4 @@
-//! A line of work as one clone tells it to the others, through a shared store.
+//! A branch as one clone tells it to the others, through a shared store.
 
 use std::collections::BTreeMap;
 
@@ -16,12 +16,13 @@ pub(crate) const BRANCHES_AT_ONCE: usize = 8;
 pub(crate) const FILES_IN_A_BRANCH: usize = 1000;
 pub(crate) const BRANCH_BYTES: usize = 256 << 10;
 pub(crate) const PATCHES_IN_A_FILE: usize = 500;
-/// Beside the commit that the line starts from.
+/// How many of a branch's commits are listed, besides the one that it starts from.
 pub(crate) const NEWEST_COMMITS: usize = 8;
 pub(crate) const PATHS_ASKED: usize = 2000;
 pub(crate) const FOLDERS_ASKED: usize = 50;
 const NAME_BYTES: usize = 256;
 
+/// The store keeps this as JSON, so a new field must read as its default in the rows that are there.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct SharedBranch {
@@ -46,7 +47,7 @@ pub(crate) struct SharedBranch {
     pub(crate) published_at: Millis,
     /// Whether it changes files that are not listed.
     pub(crate) is_cut: bool,
-    /// By path. A line without any is withdrawn. A reader gets those that it asked for.
+    /// By path. A branch without any is withdrawn. A reader gets those that it asked for.
     pub(crate) changes: BTreeMap<String, SharedChange>,
 }
 
@@ -76,32 +77,30 @@ pub(crate) struct Patch {
     pub(crate) text: Option<String>,
 }
 
-/// Which of the other clones' lines a reader wants.
+/// Which of the other clones' branches a reader wants.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 pub(crate) struct Wanted {
-    /// The reader's own.
+    /// The reader's own clone, whose branches are left out.
     pub(crate) clone: String,
-    /// Every line's changes to these files.
+    /// Every branch's changes to these files.
     pub(crate) paths: Vec<String>,
     /// Every branch's changes to files at any depth in these folders. `""` means the root's own files.
     pub(crate) folders: Vec<String>,
-    /// So many of the newest lines, each with all its changes.
+    /// So many of the newest branches, each with all its changes.
     pub(crate) newest: usize,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 pub(crate) struct PeerBranches {
     pub(crate) lines: Vec<SharedBranch>,
     /// Whether changes to the paths found no room.
     pub(crate) lacks_changes: bool,
-    /// Whether there are lines beyond the newest.
+    /// Whether there are branches beyond the newest.
     pub(crate) has_older: bool,
 }
 
 impl SharedBranch {
-    /// Any holder of a token may have written it, and its ids and paths are put to the reader's git.
+    /// Any holder of a token may have written a branch, and its ids and paths are handed to the reader's git.
     pub(crate) fn check(&self) -> Result<()> {
         check_required_text("clone", &self.clone, NAME_BYTES)?;
         check_required_text("name", &self.name, NAME_BYTES)?;

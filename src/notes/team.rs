@@ -11,7 +11,7 @@ pub(crate) struct Team {
     pub(crate) active_in: Vec<String>,
     /// The texts of standing claims.
     pub(crate) claims: Vec<Intent>,
-    /// The steps in progress in agents' plans. They leave only with the line of a clone that shares its code.
+    /// The steps in progress in agents' plans. They leave only with the branch of a clone that shares its code.
     #[serde(skip)]
     pub(crate) steps: Vec<Intent>,
 }
@@ -27,7 +27,7 @@ pub(crate) struct Intent {
 }
 
 impl Team {
-    /// For a line of work. Without a worktree on both sides, the branch has to tell.
+    /// The intent of whoever works on a branch. It is matched by worktree where both sides name one.
     pub(crate) fn intent_on(&self, worktree: Option<&str>, branch: &str) -> Option<&str> {
         self.first(|intent| match worktree.filter(|_| !intent.worktree.is_empty()) {
             Some(worktree) => intent.worktree == worktree,

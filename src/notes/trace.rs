@@ -30,7 +30,7 @@ pub(crate) const SHORT_ID_DIGITS: usize = 6;
 /// assert_eq!(TraceType::Danger.to_string(), "danger");
 /// # Ok::<(), stigmergy_mcp::Error>(())
 /// ```
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum TraceType {
@@ -250,9 +250,9 @@ impl Trace {
         self.reinforced = true;
     }
 
-    /// The stored fields, without the strength of the moment.
-    pub(crate) fn wire(&self) -> WireTrace<'_> {
-        WireTrace {
+    /// The note as JSON shows it, without the strength of the moment.
+    pub(crate) fn wire(&self) -> TraceJson<'_> {
+        TraceJson {
             id: &self.id,
             area: self.area.shown(),
             action: &self.action,
@@ -285,7 +285,7 @@ pub(crate) fn short_id(id: &str) -> &str {
 }
 
 #[derive(Serialize)]
-pub(crate) struct WireTrace<'a> {
+pub(crate) struct TraceJson<'a> {
     id: &'a str,
     area: &'a str,
     action: &'a str,
@@ -308,26 +308,6 @@ pub(crate) struct WireTrace<'a> {
 
 impl Serialize for Trace {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        WireTrace { effective_intensity: Some(self.strength), ..self.wire() }.serialize(serializer)
+        TraceJson { effective_intensity: Some(self.strength), ..self.wire() }.serialize(serializer)
     }
-}
-
-/// Every field, for a trace that travels between our own processes. The public form leaves some out.
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Trace")]
-pub(super) struct WholeTrace {
-    seq: i64,
-    id: String,
-    area: Area,
-    action: String,
-    agent_id: String,
-    #[serde(with = "crate::notes::wire")]
-    trace_type: TraceType,
-    decay: Decay,
-    created_at: Millis,
-    reinforced: bool,
-    tags: Vec<String>,
-    metadata: String,
-    origin: Origin,
-    strength: f64,
 }

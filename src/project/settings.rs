@@ -28,7 +28,7 @@ pub(crate) struct Settings {
     /// For the server that `db` names.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) token: Option<String>,
-    /// What hooks tell a shared store of this clone's lines of work.
+    /// What hooks tell a shared store of this clone's branches.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) publishes: Option<Sharing>,
 }

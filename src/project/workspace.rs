@@ -25,10 +25,10 @@ pub(crate) enum PathStart {
 
 /// The caller's directory and the project around it. The default has no disk at all.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Workspace(Option<Disk>);
+pub(crate) struct Workspace(Option<Surroundings>);
 
 #[derive(Debug, Clone)]
-struct Disk {
+struct Surroundings {
     directory: PathBuf,
     /// The worktree's root, or outside git the directory itself.
     root: PathBuf,
@@ -47,13 +47,13 @@ impl Workspace {
             Ok(git) => (git.as_ref().map_or(&directory, |git| &git.root).clone(), git, None),
             Err(refusal) => (refusal.root, None, Some(refusal.error)),
         };
-        Ok(Self(Some(Disk { directory, root, git, refusal, anchor, owned: None })))
+        Ok(Self(Some(Surroundings { directory, root, git, refusal, anchor, owned: None })))
     }
 
     /// The same project for a caller whose relative paths start elsewhere, even outside it.
     pub(crate) fn seen_from(&self, other: &Self) -> Self {
         let disks = self.0.as_ref().zip(other.directory());
-        Self(disks.map(|(disk, directory)| Disk {
+        Self(disks.map(|(disk, directory)| Surroundings {
             directory: directory.to_owned(),
             owned: None,
             ..disk.clone()
@@ -75,14 +75,14 @@ impl Workspace {
     pub(crate) fn moved_to(&self, directory: &Path) -> Option<Self> {
         let here = self.0.as_ref()?;
         let there = Self::at(directory, here.anchor).ok()?.0?;
-        let common_dir = |disk: &Disk| disk.git.as_ref().map(|git| git.common_dir.clone());
+        let common_dir = |disk: &Surroundings| disk.git.as_ref().map(|git| git.common_dir.clone());
         if here.git.is_some() && common_dir(here) == common_dir(&there) {
             return Some(Self(Some(there)));
         }
         there
             .directory
             .starts_with(&here.root)
-            .then(|| Self(Some(Disk { directory: there.directory, owned: None, ..here.clone() })))
+            .then(|| Self(Some(Surroundings { directory: there.directory, owned: None, ..here.clone() })))
     }
 
     /// The same directory as a part of the repository that has this one as a submodule, or else of a
@@ -97,7 +97,12 @@ impl Workspace {
             })
         });
         let root = superproject.as_ref().map(|outer| &*outer.root).or_else(|| owner::marked_root(above))?;
-        Some(Self(Some(Disk { root: root.to_owned(), git: superproject, owned: None, ..disk.clone() })))
+        Some(Self(Some(Surroundings {
+            root: root.to_owned(),
+            git: superproject,
+            owned: None,
+            ..disk.clone()
+        })))
     }
 
     /// Whether a path is below the root with no other worktree or repository in between.
@@ -110,8 +115,9 @@ impl Workspace {
     pub(crate) fn finds_own(&mut self, text: &str) -> bool {
         let is_plain = |part: &str| !["", ".", ".."].contains(&part) && !part.contains(['\\', ':']);
         let text = text.trim().trim_end_matches('/');
-        let is_at_root = |disk: &&mut Disk| disk.directory == disk.root && text.split('/').all(is_plain);
-        let Some(Disk { root, owned, .. }) = self.0.as_mut().filter(is_at_root) else { return false };
+        let is_at_root =
+            |disk: &&mut Surroundings| disk.directory == disk.root && text.split('/').all(is_plain);
+        let Some(Surroundings { root, owned, .. }) = self.0.as_mut().filter(is_at_root) else { return false };
         let folders = text.match_indices('/').map(|(end, _)| &text[..end]);
         let is_own = folders.chain([text]).all(|path| !Git::may_be_rooted_at(&root.join(path)));
         *owned = is_own.then(|| text.to_owned());
@@ -148,7 +154,7 @@ impl Workspace {
     /// Checks and cleans an area that a caller gave.
     pub(crate) fn area(&self, text: &str) -> Result<Area> {
         limits::check_required_text("area", text.trim(), limits::AREA_BYTES)?;
-        let area = self.find_place(self.clean(text, Disk::resolve));
+        let area = self.find_place(self.clean(text, Surroundings::resolve));
         // A `file://` URI can spell NUL as `%00`, and the caller's directory adds to the length.
         limits::check_text("area", area.shown(), limits::AREA_BYTES)?;
         Ok(area)
@@ -180,7 +186,7 @@ impl Workspace {
         area.as_place_in_file().filter(is_file).unwrap_or(area)
     }
 
-    fn clean(&self, text: &str, resolve: impl Fn(&Disk, &str) -> Option<String>) -> Area {
+    fn clean(&self, text: &str, resolve: impl Fn(&Surroundings, &str) -> Option<String>) -> Area {
         let text = text.trim();
         let decoded = file_uri_path(text);
         let text = decoded.as_deref().unwrap_or(text);
@@ -198,7 +204,7 @@ impl Workspace {
     }
 }
 
-impl Disk {
+impl Surroundings {
     /// The path from the root, or `None` if the path is to stay as it was written.
     fn resolve(&self, path: &str) -> Option<String> {
         if area::is_absolute(path) {

@@ -16,9 +16,9 @@ use crate::{base::text::excerpt, clients, library::Via, notes::fields::Fields};
 
 /// Kept apart from `Server`, so that rmcp's traits are no part of the public interface.
 #[derive(Clone)]
-pub(super) struct Handler(pub(super) Server);
+pub(super) struct ToolHandler(pub(super) Server);
 
-impl ServerHandler for Handler {
+impl ServerHandler for ToolHandler {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new(crate::PROGRAM, env!("CARGO_PKG_VERSION")))

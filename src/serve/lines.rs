@@ -9,13 +9,13 @@ use serde_json::Value;
 
 use crate::base::{json::Nesting, limits::MESSAGE_BYTES};
 
-pub(super) enum Line {
+pub(super) enum InputLine {
     Whole(Vec<u8>),
     /// A line over the limit was skipped. This is its message's id, so that the client can be answered.
     TooLong(Option<Value>),
 }
 
-pub(super) fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {
+pub(super) fn read_line(input: &mut impl BufRead) -> io::Result<Option<InputLine>> {
     let mut line = Vec::new();
     // The two extra bytes are for CR and LF after a message of the largest size.
     let mut next_piece =
@@ -26,34 +26,34 @@ pub(super) fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {
     if line.trim_ascii_end().len() <= MESSAGE_BYTES
         && (line.ends_with(b"\n") || line.len() < MESSAGE_BYTES + 2)
     {
-        return Ok(Some(Line::Whole(line)));
+        return Ok(Some(InputLine::Whole(line)));
     }
-    let mut outline = FileSymbols::default();
+    let mut outline = MessageOutline::default();
     loop {
         outline.feed(&line);
         let ended = line.ends_with(b"\n");
         line.clear();
         if ended || next_piece(&mut line)? == 0 {
-            return Ok(Some(Line::TooLong(outline.id())));
+            return Ok(Some(InputLine::TooLong(outline.id())));
         }
     }
 }
 
 /// The id of a message that cannot be parsed as a whole.
 pub(super) fn id_of(line: &[u8]) -> Option<Value> {
-    let mut outline = FileSymbols::default();
+    let mut outline = MessageOutline::default();
     outline.feed(line);
     outline.id()
 }
 
 /// A message with everything nested emptied out. Some clients put the id after the parameters.
 #[derive(Default)]
-struct FileSymbols {
+struct MessageOutline {
     nesting: Nesting,
     text: Vec<u8>,
 }
 
-impl FileSymbols {
+impl MessageOutline {
     const MAX_BYTES: usize = 4096;
 
     fn feed(&mut self, bytes: &[u8]) {

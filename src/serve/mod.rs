@@ -112,7 +112,7 @@ impl Server {
     /// Serves a message a line, in order, and blocks until the input ends or the output is closed.
     /// Bad input is answered and never ends it. It fails only if a stream does.
     pub fn serve(self, input: impl Read + Send + 'static, output: impl Write + Send + 'static) -> Result<()> {
-        let serve = move || stdio::serve(handler::Handler(self), Box::new(input), Box::new(output));
+        let serve = move || stdio::serve(handler::ToolHandler(self), Box::new(input), Box::new(output));
         // A runtime cannot be started on a thread that is already in one.
         let served = if tokio::runtime::Handle::try_current().is_ok() {
             std::thread::spawn(serve).join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

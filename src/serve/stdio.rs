@@ -22,14 +22,14 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json, value::RawValue};
 use tokio::sync::Notify;
 
-use super::{handler::Handler, lines, lines::Line};
+use super::{handler::ToolHandler, lines, lines::InputLine};
 use crate::base::{
     json::mend_surrogates,
     limits::{MESSAGE_BYTES, MESSAGES_IN_A_BATCH},
 };
 
 pub(super) fn serve(
-    handler: Handler,
+    handler: ToolHandler,
     input: Box<dyn Read + Send>,
     output: Box<dyn Write + Send>,
 ) -> io::Result<()> {
@@ -132,7 +132,7 @@ impl Streams {
             self.reply(format!("[{}]", replies.join(",")));
         }
         match lines::read_line(&mut self.input) {
-            Ok(Some(Line::Whole(line))) => {
+            Ok(Some(InputLine::Whole(line))) => {
                 let line =
                     mend_surrogates(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii());
                 // A batch is counted before it is kept, since each entry costs memory and may earn a reply.
@@ -154,7 +154,7 @@ impl Streams {
                     None => return self.parse(&line),
                 }
             }
-            Ok(Some(Line::TooLong(id))) => {
+            Ok(Some(InputLine::TooLong(id))) => {
                 let limit = MESSAGE_BYTES >> 20;
                 let message = format!("The message is larger than the limit of {limit} MiB: send less");
                 self.refuse(id, ErrorData::invalid_request(message, None));

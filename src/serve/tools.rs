@@ -15,9 +15,9 @@ use crate::{
         conversation::NoticeId,
         deposit,
         deposit::Deposit,
-        fields::{Fields, Id, Object},
+        fields::{Fields, NoteId, Object},
         query,
-        query::{Gradient, Sense, WireGradient},
+        query::{Gradient, GradientJson, Sense},
         trace::Trace,
     },
     store::engine::Whose,
@@ -68,7 +68,7 @@ impl Tool {
         (replies, listing): (Replies, Listing),
         arguments: Fields,
     ) -> Result<Vec<String>, String> {
-        let mut call = Call {
+        let mut call = ToolRun {
             store: store.clone(),
             replies,
             listing,
@@ -101,7 +101,7 @@ impl Tool {
     }
 }
 
-struct Call {
+struct ToolRun {
     /// The one that the call's areas belong to, once they are known.
     store: TraceStore,
     replies: Replies,
@@ -113,7 +113,7 @@ struct Call {
     shown: Vec<NoticeId>,
 }
 
-impl Call {
+impl ToolRun {
     fn deposit(&mut self) -> Result<String> {
         let (area, given) = (self.area()?, &mut self.arguments);
         let trace = self.store.deposit(Deposit {
@@ -125,7 +125,7 @@ impl Call {
             decay_hours: given.optional("decay_hours")?.unwrap_or(deposit::DEFAULT_DECAY_HOURS),
             tags: given.optional("tags")?.unwrap_or_default(),
             metadata: given.optional("metadata")?.map(|Object(text)| text),
-            replaces: given.optional("replaces")?.map(|Id(id)| id).filter(|id| !id.is_empty()),
+            replaces: given.optional("replaces")?.map(|NoteId(id)| id).filter(|id| !id.is_empty()),
             is_pinned: false,
         })?;
         self.remarks.extend(receipt::remarks(&trace));
@@ -174,7 +174,7 @@ impl Call {
     }
 
     fn reinforce(&mut self) -> Result<String> {
-        let Id(id) = self.arguments.required("trace_id")?;
+        let NoteId(id) = self.arguments.required("trace_id")?;
         let delta = self.arguments.required("delta")?;
         let trace = self.store.wherever_found(|store| store.reinforce(&id, delta))?;
         Ok(self.render(&trace, || receipt::reinforced(&trace)))
@@ -188,7 +188,7 @@ impl Call {
             return Ok(self.briefed(self.store.brief_under(&gradient, max_tokens)?));
         }
         let (area, found) = self.store.search_under(&gradient)?;
-        Ok(self.listed(&WireGradient::new(area.shown(), &found.traces), &found.traces))
+        Ok(self.listed(&GradientJson::new(area.shown(), &found.traces), &found.traces))
     }
 
     fn claim(&mut self) -> Result<String> {
@@ -203,7 +203,7 @@ impl Call {
         if self.arguments.optional("release")? == Some(true) {
             let outcome = self.store.release_claims(&claim.areas, &claim.agent_id, Whose::Own)?;
             self.remarks.extend(outcome.lost.iter().map(HeldArea::loss));
-            return Ok(self.render(&outcome, || receipt::released(&outcome)));
+            return Ok(self.render(&outcome.reply(), || receipt::released(&outcome)));
         }
         let outcome = self.store.claim(&claim)?;
         self.remarks.extend(outcome.lost.iter().map(HeldArea::loss));

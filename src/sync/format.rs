@@ -38,12 +38,12 @@ const BRANCH_BYTES: usize = 256;
 pub(super) const ANCHOR_BYTES: usize = 16 << 10;
 
 #[derive(Default)]
-pub(crate) struct Files {
+pub(crate) struct SyncFiles {
     pub(crate) notes: Vec<u8>,
     pub(crate) tombstones: Vec<u8>,
 }
 
-impl Files {
+impl SyncFiles {
     pub(crate) fn named(&self) -> [(&str, &[u8]); 3] {
         [(VERSION_FILE, VERSION.as_bytes()), (NOTES_FILE, &self.notes), (TOMBSTONES_FILE, &self.tombstones)]
     }
@@ -51,17 +51,17 @@ impl Files {
 
 /// What a remote holds, by id.
 #[derive(Default)]
-pub(crate) struct Snapshot {
+pub(crate) struct RemoteNotes {
     pub(super) notes: BTreeMap<String, Trace>,
     pub(super) tombstones: BTreeMap<String, Tombstone>,
     /// Lines that are dated in the future stay there, because it may be our clock that is wrong.
-    postponed: Files,
+    postponed: SyncFiles,
     /// Why each line that was not taken was not.
     pub(super) skipped: Vec<String>,
 }
 
-impl Snapshot {
-    pub(crate) fn read(files: &Files, clean_area: &dyn Fn(&str) -> Area, now: Millis) -> Result<Self> {
+impl RemoteNotes {
+    pub(crate) fn read(files: &SyncFiles, clean_area: &dyn Fn(&str) -> Area, now: Millis) -> Result<Self> {
         let mut snapshot = Self::default();
         // The disk is not asked about a path that leaves the project.
         let clean_area =
@@ -95,7 +95,7 @@ impl Snapshot {
         self.tombstones.insert(tombstone.id.clone(), tombstone.merged(known));
     }
 
-    pub(crate) fn write(&self) -> Result<Files> {
+    pub(crate) fn write(&self) -> Result<SyncFiles> {
         let file = |name, most, lines: Vec<String>, postponed: &[u8]| -> Result<Vec<u8>> {
             let mut text = Vec::from_iter(lines.into_iter().flat_map(|line| (line + "\n").into_bytes()));
             text.extend(postponed);
@@ -104,7 +104,7 @@ impl Snapshot {
         };
         let (notes, tombstones) =
             (self.notes.values().map(record::write), self.tombstones.values().map(json::to_text));
-        Ok(Files {
+        Ok(SyncFiles {
             notes: file(NOTES_FILE, MOST_NOTES, notes.collect(), &self.postponed.notes)?,
             tombstones: file(
                 TOMBSTONES_FILE,
@@ -120,7 +120,7 @@ impl Snapshot {
 type Dated<T> = Result<(Millis, T)>;
 
 /// Each line of a file, with what it holds.
-struct Parsed<'a, T> {
+struct ParsedFile<'a, T> {
     name: &'a str,
     lines: Vec<(&'a [u8], Dated<T>)>,
 }
@@ -134,17 +134,17 @@ fn parse<'a, T>(
     text: &'a [u8],
     most: usize,
     read: impl Fn(&str) -> Result<(Millis, T)>,
-) -> Result<Parsed<'a, T>> {
+) -> Result<ParsedFile<'a, T>> {
     check_count(name, lines_of(text).count(), most)?;
     let read = |line| {
         let line = str::from_utf8(line).map_err(|_| Error::invalid("it is not UTF-8"))?;
         limits::check_text("the line", line, LINE_BYTES)?;
         read(line.trim_start_matches('\u{feff}'))
     };
-    Ok(Parsed { name, lines: lines_of(text).map(|line| (line, read(line))).collect() })
+    Ok(ParsedFile { name, lines: lines_of(text).map(|line| (line, read(line))).collect() })
 }
 
-impl<T> Parsed<'_, T> {
+impl<T> ParsedFile<'_, T> {
     fn until(self, now: Millis, postponed: &mut Vec<u8>, skipped: &mut Vec<String>) -> Vec<T> {
         let mut taken = Vec::new();
         for (number, (line, parsed)) in (1..).zip(self.lines) {

@@ -7,11 +7,11 @@ mod screen;
 
 use std::{thread, time::Duration};
 
-use self::{format::Snapshot, plan::Plan};
+use self::{format::RemoteNotes, plan::SyncPlan};
 pub(crate) use self::{
-    plan::{Changes, Named, Outcome},
-    remote::{REF, Remote},
-    screen::Screen,
+    plan::{NamedNote, NoteChanges, SyncOutcome},
+    remote::{REF, SyncRemote},
+    screen::NoteScreen,
 };
 use crate::{
     base::error::{Error, Result},
@@ -24,19 +24,19 @@ const MOST_REFUSALS: u32 = 3;
 
 pub(crate) struct Exchange<'a> {
     pub(crate) store: &'a TraceStore,
-    pub(crate) remote: &'a Remote,
-    pub(crate) screen: &'a Screen,
+    pub(crate) remote: &'a SyncRemote,
+    pub(crate) screen: &'a NoteScreen,
 }
 
 impl Exchange<'_> {
-    pub(crate) fn preview(&self) -> Result<Outcome> {
+    pub(crate) fn preview(&self) -> Result<SyncOutcome> {
         Ok(self.plan(self.remote.fetch()?.as_deref())?.outcome)
     }
 
     /// `open_to_write` is called last, so that a failure does not even leave a new store.
-    pub(crate) fn run(&self, open_to_write: impl FnOnce() -> Result<TraceStore>) -> Result<Outcome> {
+    pub(crate) fn run(&self, open_to_write: impl FnOnce() -> Result<TraceStore>) -> Result<SyncOutcome> {
         let (plan, commit) = self.push().map_err(|error| failure("nothing was changed here", &error))?;
-        let Plan { tombstones_to_take, notes_to_take, outcome, .. } = plan;
+        let SyncPlan { tombstones_to_take, notes_to_take, outcome, .. } = plan;
         open_to_write()
             .and_then(|store| store.engine.receive_all(tombstones_to_take, notes_to_take))
             .map_err(|error| failure("our notes were sent, but theirs were not saved; sync again", &error))?;
@@ -46,7 +46,7 @@ impl Exchange<'_> {
     }
 
     /// Gives the plan that the remote took, and the commit that it then had.
-    fn push(&self) -> Result<(Plan<'_>, Option<String>)> {
+    fn push(&self) -> Result<(SyncPlan<'_>, Option<String>)> {
         self.store.engine.try_writing()?;
         let (mut tip, mut pushes, mut refusals) = (self.remote.fetch()?, 0, 0);
         loop {
@@ -75,13 +75,13 @@ impl Exchange<'_> {
         }
     }
 
-    fn plan(&self, tip: Option<&str>) -> Result<Plan<'_>> {
+    fn plan(&self, tip: Option<&str>) -> Result<SyncPlan<'_>> {
         let (engine, workspace) = (&self.store.engine, self.store.workspace());
         let files = tip.map(|tip| self.remote.read(tip)).transpose()?.unwrap_or_default();
         let now = engine.now()?;
-        let snapshot = Snapshot::read(&files, &|area| workspace.stored_area(area), now)?;
+        let snapshot = RemoteNotes::read(&files, &|area| workspace.stored_area(area), now)?;
         let tombstones = all_pages(|after| engine.tombstones_after(after), |it| &it.id)?;
-        let mut plan = Plan::new(snapshot, tombstones, self.screen, now);
+        let mut plan = SyncPlan::new(snapshot, tombstones, self.screen, now);
         let mut page = engine.traces_after(0)?;
         while let Some(last) = page.last() {
             page.iter().try_for_each(|note| plan.consider(note))?;

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
-use super::{format, format::Snapshot, screen::Screen};
+use super::{format, format::RemoteNotes, screen::NoteScreen};
 use crate::{
     base::{error::Result, time::Millis},
     notes::{
@@ -19,28 +19,28 @@ use crate::{
 
 /// What a sync did, as its JSON has it.
 #[derive(Default, Serialize)]
-pub(crate) struct Outcome {
-    pub(crate) sent: Changes,
-    pub(crate) received: Changes,
+pub(crate) struct SyncOutcome {
+    pub(crate) sent: NoteChanges,
+    pub(crate) received: NoteChanges,
     pub(crate) held_back: Vec<HeldBack>,
     /// Sent without the paths or the host's name that they hold here.
-    pub(crate) edited: Vec<Named>,
+    pub(crate) edited: Vec<NamedNote>,
     /// Why parts of what the remote holds were not taken.
     pub(crate) skipped: Vec<String>,
-    pub(crate) pinned_elsewhere: Vec<Named>,
+    pub(crate) pinned_elsewhere: Vec<NamedNote>,
     /// They stay, because they are pinned here.
-    pub(crate) resolved_elsewhere: Vec<Named>,
+    pub(crate) resolved_elsewhere: Vec<NamedNote>,
 }
 
 #[derive(Default, Serialize)]
-pub(crate) struct Changes {
-    pub(crate) added: Vec<Named>,
-    pub(crate) updated: Vec<Named>,
-    pub(crate) resolved: Vec<Named>,
+pub(crate) struct NoteChanges {
+    pub(crate) added: Vec<NamedNote>,
+    pub(crate) updated: Vec<NamedNote>,
+    pub(crate) resolved: Vec<NamedNote>,
 }
 
 #[derive(Serialize)]
-pub(crate) struct Named {
+pub(crate) struct NamedNote {
     pub(crate) id: String,
     pub(crate) area: String,
     pub(crate) action: String,
@@ -54,19 +54,19 @@ pub(crate) struct HeldBack {
     pub(crate) reason: String,
 }
 
-fn named(note: &Trace) -> Named {
-    Named { id: note.id.clone(), area: note.area().to_owned(), action: note.action.clone() }
+fn named(note: &Trace) -> NamedNote {
+    NamedNote { id: note.id.clone(), area: note.area().to_owned(), action: note.action.clone() }
 }
 
-pub(super) struct Plan<'a> {
-    screen: &'a Screen,
+pub(super) struct SyncPlan<'a> {
+    screen: &'a NoteScreen,
     now: Millis,
     /// What the remote is to hold.
-    pub(super) snapshot: Snapshot,
+    pub(super) snapshot: RemoteNotes,
     pub(super) has_news: bool,
     pub(super) notes_to_take: Vec<Trace>,
     pub(super) tombstones_to_take: Vec<Tombstone>,
-    pub(super) outcome: Outcome,
+    pub(super) outcome: SyncOutcome,
     their_tombstones: BTreeMap<String, Tombstone>,
     /// Those that the store need not take unless they change.
     our_tombstones: BTreeMap<String, Tombstone>,
@@ -76,11 +76,11 @@ pub(super) struct Plan<'a> {
     held_since: HashSet<Millis>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> SyncPlan<'a> {
     pub(super) fn new(
-        mut snapshot: Snapshot,
+        mut snapshot: RemoteNotes,
         tombstones: Vec<Tombstone>,
-        screen: &'a Screen,
+        screen: &'a NoteScreen,
         now: Millis,
     ) -> Self {
         let their_tombstones = snapshot.tombstones.clone();
@@ -93,7 +93,7 @@ impl<'a> Plan<'a> {
             }
         }
         Self {
-            outcome: Outcome { skipped: std::mem::take(&mut snapshot.skipped), ..Outcome::default() },
+            outcome: SyncOutcome { skipped: std::mem::take(&mut snapshot.skipped), ..SyncOutcome::default() },
             our_tombstones: tombstones.into_iter().map(|it| (it.id.clone(), it)).collect(),
             screen,
             now,
@@ -211,7 +211,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-impl Changes {
+impl NoteChanges {
     pub(crate) fn is_empty(&self) -> bool {
         self.added.is_empty() && self.updated.is_empty() && self.resolved.is_empty()
     }

@@ -10,7 +10,7 @@ use std::{
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{format, format::Files};
+use super::{format, format::SyncFiles};
 use crate::{
     base::{
         error::{Error, Result},
@@ -26,7 +26,7 @@ pub(crate) const REF: &str = "refs/stigmergy/notes";
 const NAME: &str = crate::PROGRAM;
 const MAIL: &str = "sync@stigmergy.invalid";
 
-pub(crate) struct Remote {
+pub(crate) struct SyncRemote {
     root: PathBuf,
     /// A remote's name, or a URL that may hold a password.
     target: String,
@@ -34,7 +34,7 @@ pub(crate) struct Remote {
     last_exchanged: String,
 }
 
-impl Remote {
+impl SyncRemote {
     /// By default it is `origin`, or the only remote.
     pub(crate) fn find(git: &Git, given: Option<&str>) -> Result<Self> {
         let mut remote =
@@ -111,7 +111,7 @@ impl Remote {
         Ok(Some(tip.to_owned()))
     }
 
-    pub(super) fn read(&self, commit: &str) -> Result<Files> {
+    pub(super) fn read(&self, commit: &str) -> Result<SyncFiles> {
         let listing =
             self.line(&["ls-tree", "--long", "--full-tree", &format!("{commit}^{{commit}}")], b"")?;
         let content = |name: &str| {
@@ -124,11 +124,11 @@ impl Remote {
             self.run(self.command(&["cat-file", "blob", id]), b"")
         };
         format::check_version(&content(format::VERSION_FILE)?)?;
-        Ok(Files { notes: content(format::NOTES_FILE)?, tombstones: content(format::TOMBSTONES_FILE)? })
+        Ok(SyncFiles { notes: content(format::NOTES_FILE)?, tombstones: content(format::TOMBSTONES_FILE)? })
     }
 
     /// Nothing in the commit says who made it, or in which time zone.
-    pub(super) fn commit(&self, files: &Files, parent: Option<&str>, now: Millis) -> Result<String> {
+    pub(super) fn commit(&self, files: &SyncFiles, parent: Option<&str>, now: Millis) -> Result<String> {
         let mut entries = String::new();
         for (name, content) in files.named() {
             let blob = self.line(&["hash-object", "-w", "--no-filters", "--stdin"], content)?;

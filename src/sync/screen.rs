@@ -17,7 +17,7 @@ const SOME_HOST: &str = "<host>";
 const TOP_FOLDERS: [&str; 12] =
     ["home", "Users", "root", "tmp", "var", "etc", "usr", "opt", "mnt", "srv", "private", "Volumes"];
 
-pub(crate) struct Screen {
+pub(crate) struct NoteScreen {
     root: PathBuf,
     /// Each folder whose path has a form that holds anywhere, the longest first.
     folders: Vec<(String, &'static str)>,
@@ -25,7 +25,7 @@ pub(crate) struct Screen {
     hosts: Vec<String>,
 }
 
-impl Screen {
+impl NoteScreen {
     pub(crate) fn new(root: &Path, worktrees: &[PathBuf], home: Option<&Path>, host: &str) -> Self {
         let named = worktrees.iter().map(|root| (root.as_path(), ".")).chain(home.map(|home| (home, "~")));
         let spelled =
@@ -205,7 +205,8 @@ mod tests {
     #[test]
     fn paths_and_the_hosts_name_are_taken_out_and_the_rest_stays() {
         let worktrees = ["/home/me/my app", "/app"].map(PathBuf::from);
-        let screen = Screen::new(&worktrees[0], &worktrees, Some(Path::new("/home/me")), "Otter.example.net");
+        let screen =
+            NoteScreen::new(&worktrees[0], &worktrees, Some(Path::new("/home/me")), "Otter.example.net");
         for (text, expected) in [
             ("See /home/me/my app/src/a.rs:4, in /app.", "See src/a.rs:4, in .."),
             ("cc -I/home/me/lib file:///home/me/x /home/meg/x", "cc -I~/lib ~/x <path>/x"),
@@ -229,7 +230,7 @@ mod tests {
 
     #[test]
     fn a_folder_of_the_project_may_have_the_hosts_name() {
-        let screen = Screen::new(Path::new(env!("CARGO_MANIFEST_DIR")), &[], None, "sync");
+        let screen = NoteScreen::new(Path::new(env!("CARGO_MANIFEST_DIR")), &[], None, "sync");
         assert_eq!(screen.text("src/sync/mod.rs:4, logs/sync/a"), "src/sync/mod.rs:4, logs/<host>/a");
     }
 }

@@ -137,23 +137,30 @@ macro_rules! on_each_old_store {
     };
 }
 
-on_each_old_store!(the_first_hook_gives_its_verdict_even_while_the_upgrade_must_wait, |old_store| {
+on_each_old_store!(the_first_hook_upgrades_it_or_says_that_it_could_not_check, |old_store| {
     let store = old_store();
     let (area, text) = store.lasting_danger();
     let lock = store.lock();
-    assert_has(&store.hook("first", "PreToolUse", area), text);
-    store.hook("author-0002", "PostToolUse", "edited.rs");
-    assert_has(&store.folder.run(&store.arguments(&["sense", area, "--max-tokens", "300"])).ok(), text);
+    assert_has(&store.hook("first", "PreToolUse", area), "could not check");
     assert_eq!(store.format(), "1");
     drop(lock);
 
-    assert_has(&store.hook("second", "PreToolUse", area), text);
+    // A hook does not ask a store again so soon after a silence, and a command does.
+    store.folder.run(&store.arguments(&["status"])).ok();
     assert_eq!(store.format(), "2");
-    assert_has(
-        &store.folder.run(&store.arguments(&["sense", "edited.rs", "--max-tokens", "300"])).ok(),
-        "EDITED by claude-0002",
-    );
+    let untouched = old_store();
+    untouched.lasting_danger();
+    assert_has(&untouched.hook("first", "PreToolUse", area), text);
+    assert_eq!(untouched.format(), "2");
 });
+
+#[test]
+fn a_file_of_format_1_is_imported_and_left_as_it_was() {
+    let (old, new) = (OldStore::sqlite(), Dir::plain());
+    new.run(&["import", &old.location]).ok();
+    assert_eq!(new.run(&["export"]).ok(), fs::read_to_string(fixture("format-1", "traces.jsonl")).unwrap());
+    assert_eq!(old.format(), "1");
+}
 
 on_each_old_store!(many_processes_upgrade_it_at_once, |old_store| {
     let (by_commands, by_hooks) = (&old_store(), &old_store());
@@ -191,7 +198,7 @@ on_each_old_store!(an_upgrade_that_is_killed_is_done_again, |old_store| {
 #[cfg(feature = "postgres")]
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn a_user_who_does_not_own_the_tables_reads_them_and_is_told_who_can_upgrade() {
+fn a_user_who_does_not_own_the_tables_is_told_who_can_upgrade() {
     let (owners, role) = (OldStore::postgres(), crate::support::postgres::new_name());
     let grants = ["SCHEMA", "ALL TABLES IN SCHEMA", "ALL SEQUENCES IN SCHEMA"]
         .map(|what| format!("GRANT ALL ON {what} stigmergy TO {role}"));
@@ -201,8 +208,7 @@ fn a_user_who_does_not_own_the_tables_reads_them_and_is_told_who_can_upgrade() {
         folder: Dir::plain(),
     };
     let run = |store: &OldStore, command| store.folder.run(&store.arguments(command));
-    assert_eq!(run(&guests, &["export"]).ok().lines().count(), 3);
-    run(&guests, &["deposit", "a", "Note"]).fails(1, "as the user who owns them");
+    run(&guests, &["export"]).fails(1, "as the user who owns them");
     run(&owners, &["status"]).ok();
     run(&guests, &["deposit", "a", "Note"]).ok();
     assert_eq!(guests.sql("", "SELECT count(*) FROM tombstones"), "0");

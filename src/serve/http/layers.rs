@@ -21,26 +21,27 @@ use super::ServerState;
 use crate::{
     base::{error::Result, json::mend_surrogates, limits::MESSAGE_BYTES, text::excerpt},
     serve::web::{blocking, guard::Forbidden, listener::Addresses},
-    store::link::protocol::{VERSION, VERSION_HEADER},
+    store::link::protocol::{PROTOCOL, PROTOCOL_HEADER, VERSION, VERSION_HEADER},
 };
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// A status and a message, which are sent as a JSON-RPC error.
-pub(super) struct Refusal(pub(super) StatusCode, pub(super) &'static str);
+pub(super) struct HttpRefusal(pub(super) StatusCode, pub(super) &'static str);
 
-const NO_TOKEN: Refusal = Refusal(
+const NO_TOKEN: HttpRefusal = HttpRefusal(
     StatusCode::UNAUTHORIZED,
     "A valid token is needed, as `Authorization: Bearer TOKEN`. `stigmergy-mcp token create NAME` makes one.",
 );
-pub(super) const NO_DATABASE: Refusal = Refusal(
+pub(super) const NO_DATABASE: HttpRefusal = HttpRefusal(
     StatusCode::SERVICE_UNAVAILABLE,
     "The server cannot use its database. Try again; its log says why.",
 );
-const TOO_LARGE: Refusal =
-    Refusal(StatusCode::PAYLOAD_TOO_LARGE, "The message is larger than 4 MiB: send less.");
+pub(super) const NOT_FOUND: HttpRefusal = HttpRefusal(StatusCode::NOT_FOUND, "Not found. MCP is at /mcp.");
+const TOO_LARGE: HttpRefusal =
+    HttpRefusal(StatusCode::PAYLOAD_TOO_LARGE, "The message is larger than 4 MiB: send less.");
 
-impl IntoResponse for Refusal {
+impl IntoResponse for HttpRefusal {
     fn into_response(self) -> Response {
         let Self(status, message) = self;
         let challenge =
@@ -74,6 +75,7 @@ pub(super) async fn log_request(
     request.extensions_mut().insert(entry.clone());
     let mut response = next.run(request).await;
     response.headers_mut().insert(VERSION_HEADER, header::HeaderValue::from_static(VERSION));
+    response.headers_mut().insert(PROTOCOL_HEADER, PROTOCOL.into());
     if !(is_health_check && response.status().is_success()) {
         entry.set("status", response.status().as_u16());
         entry.set("ms", started.elapsed().as_micros() as f64 / 1000.0);
@@ -86,7 +88,7 @@ pub(super) async fn check_host_and_origin(
     State(state): State<Arc<ServerState>>,
     request: Request,
     next: Next,
-) -> Result<Response, Refusal> {
+) -> Result<Response, HttpRefusal> {
     state.settings.allowed.check(&request).map_err(|header| {
         let message = match header {
             Forbidden::Host => {
@@ -96,7 +98,7 @@ pub(super) async fn check_host_and_origin(
                 "This Origin is not allowed. If it is yours, start the server with --allow-origin."
             }
         };
-        Refusal(StatusCode::FORBIDDEN, message)
+        HttpRefusal(StatusCode::FORBIDDEN, message)
     })?;
     let cors_headers = [
         (header::ACCESS_CONTROL_ALLOW_ORIGIN, header::ORIGIN),
@@ -116,7 +118,7 @@ pub(super) async fn check_token(
     Extension(entry): Extension<LogEntry>,
     mut request: Request,
     next: Next,
-) -> Result<Response, Refusal> {
+) -> Result<Response, HttpRefusal> {
     let (store, reach) = (state.store.clone(), state.settings.reach);
     let callers_store = if let Some(credentials) = request.headers().get(header::AUTHORIZATION) {
         let secret = match credentials.to_str().ok().and_then(|text| text.split_once(' ')) {
@@ -142,7 +144,7 @@ pub(super) async fn check_token(
 }
 
 /// Reads the whole body, in bounded time and memory.
-pub(super) async fn read_body(request: Request, next: Next) -> Result<Response, Refusal> {
+pub(super) async fn read_body(request: Request, next: Next) -> Result<Response, HttpRefusal> {
     let (parts, mut body) = request.into_parts();
     // A body this far over the limit is not worth reading to its end.
     if body.size_hint().lower() > 4 * MESSAGE_BYTES as u64 {
@@ -157,10 +159,10 @@ pub(super) async fn read_body(request: Request, next: Next) -> Result<Response, 
                 while let Some(Ok(_)) = rest.frame().await {}
                 Err(TOO_LARGE)
             }
-            Err(_) => Err(Refusal(StatusCode::BAD_REQUEST, "The message was cut short: send it again.")),
+            Err(_) => Err(HttpRefusal(StatusCode::BAD_REQUEST, "The message was cut short: send it again.")),
         }
     };
-    let late = Refusal(StatusCode::REQUEST_TIMEOUT, "The message did not arrive in time: send it again.");
+    let late = HttpRefusal(StatusCode::REQUEST_TIMEOUT, "The message did not arrive in time: send it again.");
     let bytes = timeout(BODY_TIMEOUT, whole).await.map_err(|_| late)??;
     Ok(next.run(Request::from_parts(parts, Body::from(mend_surrogates(&bytes).into_owned()))).await)
 }
@@ -169,7 +171,7 @@ pub(super) async fn read_body(request: Request, next: Next) -> Result<Response, 
 pub(super) async fn use_database<T: Send + 'static>(
     entry: &LogEntry,
     work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T, Refusal> {
+) -> Result<T, HttpRefusal> {
     blocking(work).await.map_err(|error| {
         entry.set("error", error.to_string());
         NO_DATABASE

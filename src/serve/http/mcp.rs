@@ -26,7 +26,7 @@ use crate::{
         fields::{Field, Fields},
     },
     project::Workspace,
-    serve::{Server, handler::Handler, tools::Tool, web::blocking},
+    serve::{Server, handler::ToolHandler, tools::Tool, web::blocking},
 };
 
 /// Further searches wait their turn, which leaves connections and processor time to hooks, whose time is short.
@@ -42,13 +42,13 @@ pub(super) fn service(server: Server) -> StreamableHttpService<RemoteHandler, Ne
         .with_max_request_body_bytes(MESSAGE_BYTES)
         .disable_allowed_hosts();
     let handler =
-        RemoteHandler { tools: Handler(server), searches: Arc::new(Semaphore::new(SEARCHES_AT_ONCE)) };
+        RemoteHandler { tools: ToolHandler(server), searches: Arc::new(Semaphore::new(SEARCHES_AT_ONCE)) };
     StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config)
 }
 
 #[derive(Clone)]
 pub(super) struct RemoteHandler {
-    tools: Handler,
+    tools: ToolHandler,
     searches: Arc<Semaphore>,
 }
 
@@ -74,7 +74,7 @@ impl ServerHandler for RemoteHandler {
         let extensions = &context.extensions.get::<Parts>().ok_or_else(bug)?.extensions;
         let store = extensions.get::<TraceStore>().ok_or_else(bug)?.clone();
         let entry = extensions.get::<LogEntry>().ok_or_else(bug)?.clone();
-        let handler = Handler(Server { store, ..self.tools.0.clone() });
+        let handler = ToolHandler(Server { store, ..self.tools.0.clone() });
         let (tool, absolute) =
             (excerpt(&request.name, 60), request.arguments.as_ref().and_then(absolute_area));
         let advice = |path| {

@@ -30,7 +30,7 @@ use crate::{
     store::engine::Reach,
 };
 
-pub(crate) struct Settings {
+pub(crate) struct HttpSettings {
     pub(crate) address: SocketAddr,
     pub(crate) reach: Reach,
     pub(crate) allowed: AllowList,
@@ -38,7 +38,7 @@ pub(crate) struct Settings {
 }
 
 struct ServerState {
-    settings: Settings,
+    settings: HttpSettings,
     store: TraceStore,
     /// Once this is set it stays, so that a wiped database does not open the server to everyone.
     needs_token: AtomicBool,
@@ -47,8 +47,8 @@ struct ServerState {
 }
 
 /// Serves until SIGINT or SIGTERM, and then finishes the requests under way.
-pub(crate) fn serve(server: Server, settings: Settings) -> Result<()> {
-    let Settings { address, reach, log, .. } = settings;
+pub(crate) fn serve(server: Server, settings: HttpSettings) -> Result<()> {
+    let HttpSettings { address, reach, log, .. } = settings;
     let store = server.store.clone();
     let is_public = !address.ip().to_canonical().is_loopback();
     if is_public && !store.engine.direct()?.has_live_token(reach)? {

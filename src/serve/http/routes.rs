@@ -5,7 +5,6 @@ use std::{sync::Arc, time::Duration};
 use axum::{
     Extension, Json, Router,
     extract::{DefaultBodyLimit, State},
-    http::StatusCode,
     middleware::{from_fn, from_fn_with_state},
     routing::{any, post},
 };
@@ -14,7 +13,7 @@ use tokio::time::timeout;
 
 use super::{
     ServerState, batch, engine, layers,
-    layers::{LogEntry, NO_DATABASE, Refusal},
+    layers::{HttpRefusal, LogEntry, NO_DATABASE, NOT_FOUND},
     mcp,
 };
 use crate::{base::limits::MESSAGE_BYTES, serve::Server};
@@ -28,7 +27,8 @@ pub(super) fn router(server: Server, state: Arc<ServerState>) -> Router {
         .route_service("/mcp", mcp.clone())
         .route_service("/mcp/", mcp)
         .route_layer(from_fn(batch::split))
-        .route("/v1/{call}", post(engine::call));
+        .route("/v1/{call}", post(engine::call))
+        .route("/v1/{protocol}/{call}", post(engine::call));
     // A request meets the layers from the last to the first.
     behind_token
         .route_layer(DefaultBodyLimit::max(MESSAGE_BYTES))
@@ -36,7 +36,7 @@ pub(super) fn router(server: Server, state: Arc<ServerState>) -> Router {
         .route_layer(from_fn_with_state(state.clone(), layers::check_token))
         .route_layer(from_fn_with_state(state.clone(), layers::check_host_and_origin))
         .route("/healthz", any(health))
-        .fallback(async || Refusal(StatusCode::NOT_FOUND, "Not found. MCP is at /mcp."))
+        .fallback(async || NOT_FOUND)
         .layer(from_fn_with_state(state.clone(), layers::log_request))
         .with_state(state)
 }
@@ -44,7 +44,7 @@ pub(super) fn router(server: Server, state: Arc<ServerState>) -> Router {
 async fn health(
     State(state): State<Arc<ServerState>>,
     Extension(entry): Extension<LogEntry>,
-) -> Result<Json<Value>, Refusal> {
+) -> Result<Json<Value>, HttpRefusal> {
     let check = async {
         let (lock, store) = (state.health_check.clone().lock_owned().await, state.store.clone());
         layers::use_database(&entry, move || store.engine.now().map(|_| drop(lock))).await

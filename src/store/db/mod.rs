@@ -4,6 +4,7 @@
 //! column is ever NULL.
 
 mod options;
+mod pending;
 #[cfg(feature = "postgres")]
 pub(crate) mod postgres;
 pub(crate) mod rows;
@@ -11,11 +12,12 @@ pub(crate) mod sqlite;
 mod tables;
 mod transaction;
 
-use std::{borrow::Cow, sync::Arc, time::Duration};
+use std::{borrow::Cow, ops::Range, sync::Arc, time::Duration};
 
-use self::tables::Dialect;
+use self::tables::SqlDialect;
 pub(crate) use self::{
     options::{Clock, Options},
+    pending::Pending,
     transaction::Tx,
 };
 use crate::{
@@ -68,7 +70,7 @@ pub(crate) trait Database: Send + Sync {
     }
 
     /// Which one this is, in a database that holds many.
-    fn project(&self) -> Option<Project<'_>> {
+    fn project(&self) -> Option<StoredProject<'_>> {
         None
     }
 
@@ -79,37 +81,30 @@ pub(crate) trait Database: Send + Sync {
     }
 }
 
-pub(crate) struct Project<'a> {
+pub(crate) struct StoredProject<'a> {
     pub(crate) name: &'a str,
     #[cfg_attr(not(feature = "http"), allow(dead_code))]
     pub(crate) number: i64,
 }
 
-pub(crate) type EachNumbered<'a> = &'a mut dyn FnMut(usize, &dyn Row);
+/// Takes a row, with the position of the list of parameters that it answers.
+pub(crate) type EachNumbered<'a> = &'a mut dyn FnMut(usize, &dyn SqlRow);
 
 pub(crate) trait Statements {
-    fn query(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn Row)) -> Result<()>;
+    fn query(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn SqlRow)) -> Result<()>;
 
-    /// Runs a query once for each list of parameters. `each` also hears which list a row answers.
-    fn query_each(&mut self, sql: &str, lists: &[&[Param<'_>]], each: EachNumbered<'_>) -> Result<()> {
-        lists
-            .iter()
-            .enumerate()
-            .try_for_each(|(at, params)| self.query(sql, params, &mut |row| each(at, row)))
+    /// Where an answer takes a round trip, queues a query once for each list of parameters, and gives the
+    /// numbers by which to collect the answers. Elsewhere it does nothing.
+    fn queue(&mut self, _sql: &str, _lists: &[&[Param<'_>]]) -> Option<Range<usize>> {
+        None
     }
 
-    /// From now on a query whose answer is not known yet is noted, and has no rows. Gives false, and
-    /// changes nothing, where queries are no cheaper together.
-    fn rehearse(&mut self) -> bool {
-        false
+    /// Hands over the rows of queued queries. If they have not been sent yet, all that is queued goes with them.
+    fn collect(&mut self, _queued: Range<usize>, _each: EachNumbered<'_>) -> Result<()> {
+        Ok(())
     }
 
-    /// Ends a rehearsal, and asks all its queries at once. Gives whether there were any.
-    fn catch_up(&mut self) -> Result<bool> {
-        Ok(false)
-    }
-
-    fn dialect(&self) -> Dialect;
+    fn dialect(&self) -> SqlDialect;
 
     /// Gives the number of rows changed.
     fn execute(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64>;
@@ -136,7 +131,7 @@ pub(crate) trait Statements {
     }
 }
 
-pub(crate) trait Row {
+pub(crate) trait SqlRow {
     fn int(&self, column: usize) -> i64;
     fn real(&self, column: usize) -> f64;
     fn text(&self, column: usize) -> Cow<'_, str>;

@@ -15,7 +15,7 @@ use crate::{
 pub(crate) struct Options {
     pub(crate) clock: Clock,
     pub(crate) sync_every_write: bool,
-    /// Whether opening makes a missing database, and migrates an older one. Hooks leave that to others.
+    /// Whether opening makes a missing database, and migrates the original's. Hooks leave that to others.
     pub(crate) create: bool,
     /// The file is missing. It reads as empty until it is there, and only a write makes it.
     pub(crate) awaits_file: bool,

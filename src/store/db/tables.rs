@@ -1,8 +1,8 @@
-//! Confines every statement to its project, and lets a store of format 1 be read as it is.
+//! Confines every statement to its project.
 //!
 //! A query names plain tables. Where a database holds many projects, each name is shadowed by a view
-//! of that project's rows, so no query can see another's. The same views supply what format 1 lacks.
-//! A statement that writes can only be made by [`Table`], which adds the project itself.
+//! of that project's rows, so no query can see another's. A statement that writes can only be made by
+//! [`Table`], which adds the project itself.
 
 use std::{borrow::Cow, fmt::Write as _};
 
@@ -10,48 +10,30 @@ use std::{borrow::Cow, fmt::Write as _};
 pub(super) const FORMAT: i64 = 2;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Dialect {
-    /// PostgreSQL's tables start with the column `project`, whose value is the parameter `?0`.
-    pub(super) has_projects: bool,
-    pub(super) format: i64,
+pub(crate) enum SqlDialect {
+    Sqlite,
+    /// Its tables start with the column `project`, whose value is the parameter `?0`.
+    Postgres,
 }
 
 pub(super) struct Table {
     name: &'static str,
     /// The primary key, after the project.
     key: &'static str,
-    /// Where format 2 differs: the columns of format 1, and values for those that it lacks.
-    in_format_1: Option<&'static str>,
 }
 
-pub(super) const AGENTS: Table = Table {
-    name: "agents",
-    key: "holder",
-    in_format_1: Some("holder, agent, branch, seen_at, ended, '' AS worktree, '' AS intent"),
-};
-pub(super) const CLAIMS: Table = Table { name: "claims", key: "key, holder", in_format_1: None };
-pub(super) const COUNTER: Table = Table { name: "counter", key: "", in_format_1: None };
-pub(super) const FOOTPRINTS: Table = Table {
-    name: "footprints",
-    key: "key, holder",
-    in_format_1: Some("key, holder, seq, latest_seq, edited_at, area, agent, branch, '' AS worktree"),
-};
-pub(super) const MOVES: Table = Table { name: "moves", key: "key, old_key", in_format_1: None };
-pub(super) const NOTES: Table = Table {
-    name: "notes",
-    key: "seq",
-    in_format_1: Some(
-        "seq, id, key, kind, intensity, decay_hours, since, lane, rank, fades_at, created_at, reinforced, \
-         fingerprint, area, agent_id, branch, holder, tags, action, metadata, '' AS head, '' AS anchor",
-    ),
-};
-pub(super) const REQUESTS: Table = Table { name: "requests", key: "id", in_format_1: None };
-pub(super) const TOKENS: Table = Table { name: "tokens", key: "hash", in_format_1: None };
-pub(super) const TOMBSTONES: Table = Table { name: "tombstones", key: "id", in_format_1: None };
-pub(super) const WEAKENINGS: Table = Table { name: "weakenings", key: "id", in_format_1: None };
-pub(super) const WORK_CHANGES: Table =
-    Table { name: "work_changes", key: "path, clone, name", in_format_1: None };
-pub(super) const WORK_LINES: Table = Table { name: "work_lines", key: "clone, name", in_format_1: None };
+pub(super) const AGENTS: Table = Table { name: "agents", key: "holder" };
+pub(super) const CLAIMS: Table = Table { name: "claims", key: "key, holder" };
+pub(super) const COUNTER: Table = Table { name: "counter", key: "" };
+pub(super) const FOOTPRINTS: Table = Table { name: "footprints", key: "key, holder" };
+pub(super) const MOVES: Table = Table { name: "moves", key: "key, old_key" };
+pub(super) const NOTES: Table = Table { name: "notes", key: "seq" };
+pub(super) const REQUESTS: Table = Table { name: "requests", key: "id" };
+pub(super) const TOKENS: Table = Table { name: "tokens", key: "hash" };
+pub(super) const TOMBSTONES: Table = Table { name: "tombstones", key: "id" };
+pub(super) const WEAKENINGS: Table = Table { name: "weakenings", key: "id" };
+pub(super) const WORK_CHANGES: Table = Table { name: "work_changes", key: "path, clone, name" };
+pub(super) const WORK_LINES: Table = Table { name: "work_lines", key: "clone, name" };
 
 /// A unit test holds this list to the schema.
 const ALL: &[Table] = &[
@@ -101,18 +83,14 @@ impl Table {
     }
 }
 
-impl Dialect {
+impl SqlDialect {
     pub(super) fn query(self, sql: &str) -> Cow<'_, str> {
-        if self == (Self { has_projects: false, format: FORMAT }) {
+        if self == Self::Sqlite {
             return Cow::Borrowed(sql);
         }
-        let (schema, filter) =
-            if self.has_projects { ("stigmergy", " WHERE project = ?0") } else { ("main", "") };
-        let views =
-            ALL.iter().filter(|table| sql.contains(table.name)).map(|Table { name, in_format_1, .. }| {
-                let columns = in_format_1.filter(|_| self.format == 1).unwrap_or("*");
-                format!("{name} AS NOT MATERIALIZED (SELECT {columns} FROM {schema}.{name}{filter})")
-            });
+        let views = ALL.iter().filter(|table| sql.contains(table.name)).map(|Table { name, .. }| {
+            format!("{name} AS NOT MATERIALIZED (SELECT * FROM stigmergy.{name} WHERE project = ?0)")
+        });
         match views.collect::<Vec<_>>().join(", ") {
             views if views.is_empty() => Cow::Borrowed(sql),
             views => Cow::Owned(format!("WITH {views} {sql}")),
@@ -120,7 +98,7 @@ impl Dialect {
     }
 
     pub(super) fn write(self, Write { table, form }: Write<'_>) -> String {
-        let (Table { name, key, .. }, only) = (table, |text| if self.has_projects { text } else { "" });
+        let (Table { name, key }, only) = (table, |text| if self == Self::Postgres { text } else { "" });
         let (project, in_project) = (only("project, "), only("project = ?0 AND "));
         let sql = match form {
             Form::Insert { columns, on_conflict } => {
@@ -161,7 +139,7 @@ mod tests {
         });
         assert!(used.contains(&"notes".to_owned()));
         for name in used {
-            let dialect = Dialect { has_projects: true, format: FORMAT };
+            let dialect = SqlDialect::Postgres;
             let confined = format!("FROM stigmergy.{name} WHERE project = ?0");
             assert!(dialect.query(&format!("SELECT 1 FROM {name}")).contains(&confined), "{name}");
         }

@@ -1,14 +1,14 @@
 //! An open transaction. Every statement passes through here, and so is confined to its project.
 
 use super::{
-    Clock, EachNumbered, Param, Row, Statements, params,
+    Clock, EachNumbered, Param, SqlRow, Statements, params,
     rows::Lane,
-    tables::{COUNTER, Write},
+    tables::{COUNTER, SqlDialect, Write},
 };
 use crate::base::{error::Result, time::Millis};
 
 pub(crate) struct Tx<'a> {
-    sql: &'a mut dyn Statements,
+    pub(super) sql: &'a mut dyn Statements,
     /// The one instant at which all of it happens.
     pub(crate) now: Millis,
     /// How far the database's clock is ahead of this machine's.
@@ -35,24 +35,6 @@ impl<'a> Tx<'a> {
         Ok(result)
     }
 
-    /// Runs a read in few round trips. The work is rehearsed without waiting for any answer, all that it
-    /// asked is sent at once, and so on until it asks nothing new. So it must have no other effect.
-    pub(crate) fn together<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
-        // A long chain of queries, each of which needs the last, gains nothing.
-        const REHEARSALS: usize = 5;
-        for _ in 0..REHEARSALS {
-            if !self.sql.rehearse() {
-                break;
-            }
-            let outcome = work(self);
-            if !self.sql.catch_up()? {
-                return outcome;
-            }
-            self.lanes = None;
-        }
-        work(self)
-    }
-
     /// Rises, in commit order, with every change that another agent could notice.
     pub(crate) fn revision(&mut self) -> Result<i64> {
         match self.counter.or(self.sql.counter()) {
@@ -68,9 +50,9 @@ impl<'a> Tx<'a> {
         Ok(next)
     }
 
-    /// Whether queries are so much cheaper together that some are worth asking before they are sure to be needed.
+    /// Whether an answer takes a round trip, so that a query is worth asking before it is sure to be needed.
     pub(crate) fn is_remote(&self) -> bool {
-        self.sql.dialect().has_projects
+        self.sql.dialect() == SqlDialect::Postgres
     }
 
     /// Whether clean-up had better wait for a later write.
@@ -82,7 +64,7 @@ impl<'a> Tx<'a> {
         &mut self,
         sql: &str,
         params: &[Param<'_>],
-        each: &mut dyn FnMut(&dyn Row),
+        each: &mut dyn FnMut(&dyn SqlRow),
     ) -> Result<()> {
         self.sql.query(&self.sql.dialect().query(sql), params, each)
     }
@@ -94,74 +76,30 @@ impl<'a> Tx<'a> {
         lists: &[&[Param<'_>]],
         each: EachNumbered<'_>,
     ) -> Result<()> {
-        self.sql.query_each(&self.sql.dialect().query(sql), lists, each)
+        let sql = self.sql.dialect().query(sql);
+        if let Some(queued) = self.sql.queue(&sql, lists) {
+            return self.sql.collect(queued, each);
+        }
+        let mut numbered = lists.iter().enumerate();
+        numbered.try_for_each(|(at, params)| self.sql.query(&sql, params, &mut |row| each(at, row)))
     }
 
     pub(super) fn all<T>(
         &mut self,
         sql: &str,
         params: &[Param<'_>],
-        mut read: impl FnMut(&dyn Row) -> T,
+        mut read: impl FnMut(&dyn SqlRow) -> T,
     ) -> Result<Vec<T>> {
         let mut found = Vec::new();
         self.each(sql, params, &mut |row| found.push(read(row)))?;
         Ok(found)
     }
 
-    /// The rows for each list of parameters.
-    pub(super) fn all_for_each<'p, T>(
-        &mut self,
-        sql: &str,
-        lists: &[impl AsRef<[Param<'p>]>],
-        mut read: impl FnMut(&dyn Row) -> T,
-    ) -> Result<Vec<Vec<T>>> {
-        let (lists, mut found): (Vec<_>, Vec<_>) =
-            lists.iter().map(|list| (list.as_ref(), Vec::new())).unzip();
-        self.each_for_each(sql, &lists, &mut |at, row| found[at].push(read(row)))?;
-        Ok(found)
-    }
-
-    /// The rows of a query that ends in `IN`, for these values. They are numbered after `params`.
-    pub(super) fn all_among<'p, T>(
-        &mut self,
-        sql: &str,
-        params: &[Param<'p>],
-        values: &[Param<'p>],
-        read: impl FnMut(&dyn Row) -> T,
-    ) -> Result<Vec<T>> {
-        self.some_among(sql, "", params, values, read)
-    }
-
-    /// Like `all_among`, with an `ending`, such as a limit, which holds for each batch of values.
-    pub(super) fn some_among<'p, T>(
-        &mut self,
-        sql: &str,
-        ending: &str,
-        params: &[Param<'p>],
-        values: &[Param<'p>],
-        read: impl FnMut(&dyn Row) -> T,
-    ) -> Result<Vec<T>> {
-        // Lists are padded to one of two lengths, so that there are few statements to prepare.
-        const SHORT: usize = 8;
-        const LONG: usize = 64;
-        if values.is_empty() {
-            return Ok(Vec::new());
-        }
-        let length = if values.len() <= SHORT { SHORT } else { LONG };
-        let places = Vec::from_iter((1..=length).map(|at| format!("?{}", params.len() + at)));
-        let padded = |chunk: &[Param<'p>]| {
-            Vec::from_iter(params.iter().chain(chunk.iter().cycle().take(length)).copied())
-        };
-        let lists = Vec::from_iter(values.chunks(length).map(padded));
-        let found = self.all_for_each(&format!("{sql} ({}) {ending}", places.join(", ")), &lists, read)?;
-        Ok(found.into_iter().flatten().collect())
-    }
-
     pub(super) fn one<T>(
         &mut self,
         sql: &str,
         params: &[Param<'_>],
-        read: impl FnMut(&dyn Row) -> T,
+        read: impl FnMut(&dyn SqlRow) -> T,
     ) -> Result<Option<T>> {
         Ok(self.all(sql, params, read)?.pop())
     }

@@ -20,7 +20,7 @@ const AGENT_LIFE: Millis = DAY;
 const SWEPT_AT_ONCE: usize = 32;
 
 impl Engine {
-    /// It waits only briefly for the lock. After a failure the same reports can be saved later.
+    /// Saving waits only briefly for the lock. After a failure the same reports can be saved later.
     pub(crate) fn save(&self, reports: &[Report]) -> Result<()> {
         // A read-only token gets its warnings, and leaves nothing.
         if self.is_read_only {
@@ -34,7 +34,7 @@ impl Engine {
         })
     }
 
-    /// A hook on a slow line has time for one request, so it never learns that its reports were saved.
+    /// A hook on a slow network may have time for one request, and then never learns that its reports were saved.
     /// Its next verdict then saves some that have outlived their hook. Gives how many.
     #[cfg(feature = "http")]
     pub(crate) fn save_overdue(&self, reports: &[Report]) -> usize {
@@ -84,7 +84,7 @@ fn end(tx: &mut Tx<'_>, actor: &Actor, at: Millis) -> Result<()> {
     tx.end_agents(&actor.holder, at)?;
     let Some(parent) = actor.parents().next_back() else { return Ok(()) };
     tx.keep_agent_active(parent, at)?;
-    let name = tx.agent(parent)?.map(|agent| agent.name);
+    let name = tx.agent(parent).rows(tx)?.pop().map(|agent| agent.name);
     for footprint in tx.take_footprints_of_family(&actor.holder)? {
         let agent = name.clone().unwrap_or(footprint.agent);
         tx.save_footprint(&Footprint { holder: parent.clone(), agent, ..footprint })?;

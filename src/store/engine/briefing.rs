@@ -66,17 +66,15 @@ impl Engine {
     fn gather(
         &self,
         Request { filter, max_tokens, reader }: &Request,
-        gather: impl Fn(&mut Tx<'_>, &mut Gatherer<'_>) -> Result<()>,
+        gather: impl FnOnce(&mut Tx<'_>, &mut Gatherer<'_>) -> Result<()>,
     ) -> Result<(Gathered, Millis)> {
         let wanted = |mark: &Mark| {
             matches!(mark, Mark::Trace(_)) || reader.as_ref().is_none_or(|reader| !reader.is(&mark.holder()))
         };
         let unsaved = Unsaved::default();
         self.read(|tx| {
-            tx.together(|tx| {
-                let mut gatherer = Gatherer::new(filter, *max_tokens, &unsaved, &wanted);
-                gather(tx, &mut gatherer).map(|()| (gatherer.gathered, tx.now))
-            })
+            let mut gatherer = Gatherer::new(filter, *max_tokens, &unsaved, &wanted);
+            gather(tx, &mut gatherer).map(|()| (gatherer.gathered, tx.now))
         })
     }
 }

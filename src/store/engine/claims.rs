@@ -15,6 +15,7 @@ use crate::{
         claim::{ClaimOutcome, HeldArea, Released},
         footprint::Footprint,
         scope::Scope,
+        whole::WholeOutcome,
     },
     store::db::Tx,
 };
@@ -38,7 +39,7 @@ impl Engine {
         action: &str,
         term: Millis,
     ) -> Result<ClaimOutcome> {
-        self.write_once(|tx| {
+        let WholeOutcome(outcome) = self.write_once(|tx| {
             let now = tx.now;
             tx.delete_claims_expired_before(now - REMEMBERED_FOR)?;
             let lost = take_losses(tx, &actor.holder)?;
@@ -79,8 +80,10 @@ impl Engine {
                 }
             }
             held_by.truncate(limits::AREAS_PER_CALL);
-            Ok(ClaimOutcome { areas, decided_at: now, expires_at: now + term, held_by, lost, edited_by })
-        })
+            let expires_at = now + term;
+            Ok(WholeOutcome(ClaimOutcome { areas, decided_at: now, expires_at, held_by, lost, edited_by }))
+        })?;
+        Ok(outcome)
     }
 
     /// Ends claims on these areas or inside them.
@@ -121,15 +124,15 @@ impl Engine {
     }
 }
 
-/// Also those that have lapsed.
+/// The claims that overlap these areas, including those that have lapsed.
 fn overlapping(tx: &mut Tx<'_>, areas: &[Area]) -> Result<Vec<HeldArea>> {
-    tx.claims_in(&Scope::union(areas.iter().map(Scope::overlapping)), Millis::MIN, usize::MAX)
+    tx.claims_in(&Scope::union(areas.iter().map(Scope::overlapping)), Millis::MIN, usize::MAX).rows(tx)
 }
 
 fn others_at_work(tx: &mut Tx<'_>, actor: &Actor, areas: &[Area]) -> Result<Vec<Footprint>> {
     const MOST_NAMED: usize = 20;
     let scope = Scope::union(areas.iter().flat_map(|area| [Scope::exactly(area.key()), Scope::below(area)]));
-    let found = tx.footprints_in(&scope, limits::AREAS_PER_CALL)?.into_iter().flatten();
+    let found = tx.footprints_in(&scope, limits::AREAS_PER_CALL).rows(tx)?.into_iter();
     Ok(found.filter(|it| it.active && actor.yields_to(&it.holder, it.edited_at)).take(MOST_NAMED).collect())
 }
 

@@ -1,6 +1,6 @@
 //! Looks deep into a file's notes for those on the lines at hand, which may be far from the newest.
 
-use super::{gather::Source, moves};
+use super::{moves, source::NoteSource};
 use crate::{
     base::error::Result,
     notes::{
@@ -17,26 +17,33 @@ use crate::{
 const DEPTH: usize = 1000;
 const MOST_CANDIDATES: usize = 100;
 
-/// Only the reader's disk can confirm that one of these lies on the focus.
-pub(super) fn candidates(
+/// The notes that may lie on the lines at hand. Only the reader's disk can confirm that one does.
+pub(super) fn candidates<'a>(
     tx: &mut Tx<'_>,
-    files: &[File],
+    files: &'a [File],
     filter: &Filter,
     wanted: &dyn Fn(&Mark) -> bool,
 ) -> Result<Gathered> {
+    let files = Vec::from_iter(files.iter().filter(|file| file.focus.is_some()));
+    let kinds = Vec::from_iter(TraceType::ALL.into_iter().filter(|kind| filter.allows_type(*kind)));
+    let ask = |tx: &mut Tx<'_>, source: NoteSource<'a>, file: &'a File| {
+        let piles = Vec::from_iter(kinds.iter().map(|kind| (&*source.key, *kind)));
+        (tx.anchored_traces_on(&piles, DEPTH), source, file.focus.as_deref().unwrap_or_default())
+    };
+    let mut asked = Vec::from_iter(files.iter().map(|file| ask(tx, NoteSource::on_file(file), file)));
+    for (file, former_paths) in files.iter().zip(moves::former_paths(tx, &files)?) {
+        asked.extend(NoteSource::earlier(file, former_paths).map(|source| ask(tx, source, file)));
+    }
+
     let mut gathered = Gathered::default();
-    for file in files {
-        let Some(keys) = &file.focus else { continue };
+    for (piles, source, focus) in asked {
         let may_meet = |trace: &Trace| {
-            filter.allows(trace)
-                && Anchor::parse(&trace.origin.anchor).is_some_and(|anchor| anchor.may_meet(keys))
+            filter.allows(trace) && Anchor::parse(&trace.origin.anchor).is_some_and(|it| it.may_meet(focus))
         };
-        for source in Source::of_file(file, moves::former_paths(tx, file)?) {
-            for kind in TraceType::ALL.into_iter().filter(|kind| filter.allows_type(*kind)) {
-                let traces = tx.anchored_traces_on(&source.key, kind, DEPTH)?.into_iter().filter(may_meet);
-                let entries = traces.map(|trace| Entry { needs_focus: true, ..source.entry(trace) });
-                gathered.entries.extend(entries.filter(|entry| wanted(&entry.mark)).take(MOST_CANDIDATES));
-            }
+        for pile in piles.by_list(tx)? {
+            let entries = pile.into_iter().filter(may_meet);
+            let entries = entries.map(|trace| Entry { needs_focus: true, ..source.entry(trace) });
+            gathered.entries.extend(entries.filter(|entry| wanted(&entry.mark)).take(MOST_CANDIDATES));
         }
     }
     Ok(gathered)

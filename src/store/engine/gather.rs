@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::{moves, moves::FormerPath, search::Search, unsaved::Unsaved};
+use super::{moves, moves::FormerPath, search::NoteSearch, source::NoteSource, unsaved::Unsaved};
 use crate::{
     base::error::Result,
     notes::{
         area::Area,
+        claim::HeldArea,
         footprint::Footprint,
         mark::{Bearing, Entry, Gathered, Mark},
         observation::File,
@@ -14,7 +15,7 @@ use crate::{
         scope::Scope,
         trace::{Trace, TraceType},
     },
-    store::db::Tx,
+    store::db::{Pending, Tx},
 };
 
 /// The cheapest line, in tokens. It turns a budget into a number of rows worth reading.
@@ -37,36 +38,6 @@ const FOOTPRINTS_READ: usize = 16;
 /// Of agents that are no longer active: on one file, and inside one folder.
 const PAST_FOOTPRINTS: usize = 1;
 const PAST_FOOTPRINTS_INSIDE: usize = 3;
-
-/// A key whose traces concern the areas asked about.
-pub(super) struct Source<'a> {
-    pub(super) key: String,
-    bearing: Bearing,
-    /// Where the key is a file's earlier path: that path, and the present one.
-    former: Option<(FormerPath, &'a Area)>,
-}
-
-impl<'a> Source<'a> {
-    /// A file's present path, and then its earlier ones.
-    pub(super) fn of_file(file: &'a File, former_paths: Vec<FormerPath>) -> impl Iterator<Item = Self> {
-        let earlier = former_paths.into_iter().map(|former| {
-            let source = Self::on(former.area.key(), Bearing::On);
-            Self { former: Some((former, &file.area)), ..source }
-        });
-        [Self::on(file.area.key(), Bearing::On)].into_iter().chain(earlier)
-    }
-
-    fn on(key: &str, bearing: Bearing) -> Self {
-        Self { key: key.to_owned(), bearing, former: None }
-    }
-
-    pub(super) fn entry(&self, trace: Trace) -> Entry {
-        let moved_to = self.former.as_ref().map(|(_, present)| (*present).clone());
-        let rests_on =
-            self.former.as_ref().map(|(former, _)| former.presumptions(trace.seq)).unwrap_or_default();
-        Entry { moved_to, rests_on, ..Entry::new(Mark::Trace(trace), self.bearing) }
-    }
-}
 
 pub(super) struct Gatherer<'a> {
     filter: &'a Filter,
@@ -94,25 +65,34 @@ impl<'a> Gatherer<'a> {
         if files.is_empty() {
             return Ok(());
         }
-        let exactly = Scope::union(files.iter().map(|file| Scope::exactly(file.area.key())));
-        self.footprints(tx, &exactly, (FOOTPRINTS_READ, PAST_FOOTPRINTS), Bearing::On)?;
-        let mut sources = Vec::new();
-        for file in files {
-            let former_paths = moves::former_paths(tx, file)?;
-            self.gathered.presumed_moves.extend(former_paths.iter().filter_map(FormerPath::presumed_move));
-            sources.extend(Source::of_file(file, former_paths));
-        }
         let mut folders: Vec<&str> = files.iter().flat_map(|file| file.area.enclosing_keys()).collect();
         folders.sort_unstable();
         folders.dedup();
-        sources.extend(folders.iter().map(|folder| Source::on(folder, Bearing::Enclosing)));
-        let moved = Vec::from_iter(tx.areas_moved_to(&folders)?.into_iter().map(File::folder));
-        for folder in &moved {
-            let earlier = Source::of_file(folder, moves::former_paths(tx, folder)?).skip(1);
-            sources.extend(earlier.map(|source| Source { bearing: Bearing::Enclosing, ..source }));
+        let exactly = Scope::union(files.iter().map(|file| Scope::exactly(file.area.key())));
+        let above = Scope::union(folders.iter().copied().map(Scope::exactly));
+        let mut sources = Vec::from_iter(files.iter().map(NoteSource::on_file));
+        sources.extend(folders.iter().map(|folder| NoteSource::on(folder, Bearing::Enclosing)));
+
+        let footprints = self.ask_footprints(tx, &exactly, FOOTPRINTS_READ);
+        let (claims_on, claims_above) = (self.ask_claims(tx, &exactly), self.ask_claims(tx, &above));
+        let types = tx.types_on(sources.iter().map(|source| &*source.key));
+        let moved_folders = tx.areas_moved_to(&folders);
+        let mut earlier = Vec::new();
+        for (file, former_paths) in files.iter().zip(moves::former_paths(tx, &Vec::from_iter(files))?) {
+            self.gathered.presumed_moves.extend(former_paths.iter().filter_map(FormerPath::presumed_move));
+            earlier.extend(NoteSource::earlier(file, former_paths));
         }
+        let moved = Vec::from_iter(moved_folders.rows(tx)?.into_iter().map(File::folder));
+        for (folder, former_paths) in moved.iter().zip(moves::former_paths(tx, &Vec::from_iter(&moved))?) {
+            let sources = NoteSource::earlier(folder, former_paths);
+            earlier.extend(sources.map(|source| NoteSource { bearing: Bearing::Enclosing, ..source }));
+        }
+        let earlier_types = tx.types_on(earlier.iter().map(|source| &*source.key));
+        self.add_footprints(tx, footprints, &exactly, PAST_FOOTPRINTS, Bearing::On)?;
+
         let mut piles = Vec::new();
-        for (source, kinds) in sources.iter().zip(tx.types_on(sources.iter().map(|source| &*source.key))?) {
+        let types = types.by_list(tx)?.into_iter().chain(earlier_types.by_list(tx)?);
+        for (source, kinds) in sources.iter().chain(&earlier).zip(types) {
             piles.extend(
                 kinds.into_iter().filter(|kind| self.filter.allows_type(*kind)).map(|kind| (source, kind)),
             );
@@ -123,11 +103,11 @@ impl<'a> Gatherer<'a> {
         for ((source, _), traces) in piles.iter().zip(self.best_of_piles(tx, &keys, share)?) {
             self.add(traces.into_iter().map(|trace| source.entry(trace)));
         }
-        self.claims(tx, &exactly, Bearing::On)?;
-        self.claims(tx, &Scope::union(folders.into_iter().map(Scope::exactly)), Bearing::Enclosing)
+        self.add_claims(tx, claims_on, &exactly, Bearing::On)?;
+        self.add_claims(tx, claims_above, &above, Bearing::Enclosing)
     }
 
-    /// It follows `on_and_above`, whose copy of a note is the one that is kept.
+    /// Call this after `on_and_above`: of two entries for one note, the first is kept.
     pub(super) fn in_focus(&mut self, tx: &mut Tx<'_>, files: &[File]) -> Result<()> {
         super::focus::candidates(tx, files, self.filter, self.wanted).map(|found| self.gathered.append(found))
     }
@@ -137,18 +117,21 @@ impl<'a> Gatherer<'a> {
         if !self.filter.allows_type(TraceType::Danger) {
             return Ok(());
         }
+        let above = Scope::union(area.enclosing_keys().map(Scope::exactly));
+        let claims = self.ask_claims(tx, &above);
         let piles = Vec::from_iter(area.enclosing_keys().map(|folder| (folder, TraceType::Danger)));
         let dangers = self.best_of_piles(tx, &piles, FEWEST_ROWS)?.into_iter().flatten();
         self.add(dangers.map(|trace| Entry::new(Mark::Trace(trace), Bearing::Enclosing)));
-        self.claims(tx, &Scope::union(area.enclosing_keys().map(Scope::exactly)), Bearing::Enclosing)
+        self.add_claims(tx, claims, &above, Bearing::Enclosing)
     }
 
     /// The claims in a scope, and its strongest traces with its dangers and pins for certain.
     pub(super) fn inside(&mut self, tx: &mut Tx<'_>, scope: &Scope) -> Result<()> {
-        let limit = self.rows;
-        self.claims(tx, scope, Bearing::Inside)?;
-        let search =
-            Search { most_rows: self.bounded(SEARCH_ROWS), ..Search::exact(scope, self.filter, limit) };
+        let (limit, claims) = (self.rows, self.ask_claims(tx, scope));
+        let search = NoteSearch {
+            most_rows: self.bounded(SEARCH_ROWS),
+            ..NoteSearch::exact(scope, self.filter, limit)
+        };
         if self.strongest(tx, search, limit, Bearing::Inside)? {
             self.gathered.more = true;
             let filter = self.filter;
@@ -157,10 +140,10 @@ impl<'a> Gatherer<'a> {
                 self.add(pinned.map(|trace| Entry::new(Mark::Trace(trace), Bearing::Inside)));
             }
         }
-        Ok(())
+        self.add_claims(tx, claims, scope, Bearing::Inside)
     }
 
-    /// They are for every reader, their author too, whatever their type.
+    /// Pins on the whole project are for every reader, their author too, whatever their type.
     pub(super) fn pinned_on_whole_project(&mut self, tx: &mut Tx<'_>) -> Result<()> {
         let pinned = tx.pinned_between("", "", self.rows)?;
         self.gathered.entries.retain(|entry| !entry.mark.is_pinned_on_whole_project());
@@ -173,13 +156,15 @@ impl<'a> Gatherer<'a> {
     /// A few traces from a scope, other than those of `covered`.
     pub(super) fn near(&mut self, tx: &mut Tx<'_>, scope: &Scope, covered: &Scope) -> Result<()> {
         let most_rows = self.bounded(NEIGHBOUR_SEARCH_ROWS);
-        let search = Search { except: covered, most_rows, ..Search::exact(scope, self.filter, NEIGHBOURS) };
+        let search =
+            NoteSearch { except: covered, most_rows, ..NoteSearch::exact(scope, self.filter, NEIGHBOURS) };
         self.gathered.more |= self.strongest(tx, search, NEIGHBOURING_DANGERS, Bearing::Near)?;
         Ok(())
     }
 
     pub(super) fn footprints_inside(&mut self, tx: &mut Tx<'_>, scope: &Scope) -> Result<()> {
-        self.footprints(tx, scope, (self.rows + 1, PAST_FOOTPRINTS_INSIDE), Bearing::Inside)
+        let asked = self.ask_footprints(tx, scope, self.rows + 1);
+        self.add_footprints(tx, asked, scope, PAST_FOOTPRINTS_INSIDE, Bearing::Inside)
     }
 
     /// For each key and type, about `most` different sentences: the newest, the strongest and the pinned.
@@ -189,7 +174,7 @@ impl<'a> Gatherer<'a> {
         piles: &[(&str, TraceType)],
         most: usize,
     ) -> Result<Vec<Vec<Trace>>> {
-        let newest = tx.newest_traces_on(piles, most + 1)?;
+        let newest = tx.newest_traces_on(piles, most + 1).by_list(tx)?;
         piles.iter().zip(newest).map(|(pile, newest)| self.best_of_pile(tx, *pile, newest, most)).collect()
     }
 
@@ -219,7 +204,7 @@ impl<'a> Gatherer<'a> {
                 break;
             }
             rows = PILE_ROWS;
-            traces = tx.newest_traces_on(&[(key, kind)], rows + 1)?.pop().unwrap_or_default();
+            traces = tx.newest_traces_on(&[(key, kind)], rows + 1).rows(tx)?;
         }
         let (limit, most_rows) = match kind {
             TraceType::Info if traces.len() > most => (STRONGEST_INFO, PILE_ROWS),
@@ -227,7 +212,8 @@ impl<'a> Gatherer<'a> {
         };
         let scope = Scope::exactly(key);
         let found =
-            Search { most_rows: self.bounded(most_rows), ..Search::exact(&scope, &filter, limit) }.run(tx)?;
+            NoteSearch { most_rows: self.bounded(most_rows), ..NoteSearch::exact(&scope, &filter, limit) }
+                .run(tx)?;
         self.gathered.more |= found.more && !found.traces.is_empty();
         traces.extend(found.traces);
         traces.extend(tx.pinned_between(key, key, self.rows)?.into_iter().filter(|it| filter.allows(it)));
@@ -238,7 +224,7 @@ impl<'a> Gatherer<'a> {
     fn strongest(
         &mut self,
         tx: &mut Tx<'_>,
-        search: Search<'_>,
+        search: NoteSearch<'_>,
         dangers: usize,
         bearing: Bearing,
     ) -> Result<bool> {
@@ -246,34 +232,36 @@ impl<'a> Gatherer<'a> {
         // Dangers that the reader has seen, or left itself, must not hide those behind them.
         let is_in_vain = |trace: &Trace| !(self.wanted)(&Mark::Trace(trace.clone()));
         if found.more && !found.traces.is_empty() && found.traces.iter().all(is_in_vain) {
-            found = Search { limit: MOST_ROWS, ..search }.run(tx)?;
+            found = NoteSearch { limit: MOST_ROWS, ..search }.run(tx)?;
         }
         if found.more && self.filter.trace_type.is_none() {
             let filter = Filter { trace_type: Some(TraceType::Danger), ..self.filter.clone() };
-            found.traces.extend(Search { filter: &filter, limit: dangers, ..search }.run(tx)?.traces);
+            found.traces.extend(NoteSearch { filter: &filter, limit: dangers, ..search }.run(tx)?.traces);
         }
         self.add(found.traces.into_iter().map(|trace| Entry::new(Mark::Trace(trace), bearing)));
         Ok(found.more)
     }
 
-    /// From each range, it reads so many, and keeps so many of agents that are no longer active.
-    fn footprints(
+    fn ask_footprints(&self, tx: &mut Tx<'_>, scope: &Scope, most: usize) -> Pending<Footprint> {
+        tx.footprints_in(if self.wants_warnings() { scope } else { Scope::NOTHING }, most)
+    }
+
+    /// From each range it keeps the footprints of active agents, and `most_past` of the others.
+    fn add_footprints(
         &mut self,
         tx: &mut Tx<'_>,
+        asked: Pending<Footprint>,
         scope: &Scope,
-        (most, most_past): (usize, usize),
+        most_past: usize,
         bearing: Bearing,
     ) -> Result<()> {
-        if !self.wants_warnings() {
-            return Ok(());
-        }
         let most_past = if self.filter.trace_type.is_none() { most_past } else { 0 };
-        let mut ranges = tx.footprints_in(scope, most)?;
+        let mut ranges = asked.by_list(tx)?;
         let is_crowded = |found: &Vec<Footprint>| {
             self.may_hide_others(found.iter().filter(|it| it.active).cloned().map(Mark::Footprint))
         };
         if ranges.iter().any(is_crowded) {
-            ranges = tx.footprints_in(scope, MOST_ROWS)?;
+            ranges = tx.footprints_in(scope, MOST_ROWS).by_list(tx)?;
         }
         for (stored, (low, high)) in ranges.into_iter().zip(scope.ranges()) {
             let found =
@@ -285,15 +273,23 @@ impl<'a> Gatherer<'a> {
         Ok(())
     }
 
-    fn claims(&mut self, tx: &mut Tx<'_>, scope: &Scope, bearing: Bearing) -> Result<()> {
-        if self.wants_warnings() {
-            let (mut claims, unsaved) = (tx.claims_in(scope, tx.now, self.rows + 1)?, self.unsaved);
-            if self.may_hide_others(claims.iter().cloned().map(Mark::Claim)) {
-                claims = tx.claims_in(scope, tx.now, MOST_ROWS)?;
-            }
-            let standing = claims.into_iter().map(Mark::Claim).filter(|claim| !unsaved.releases(claim));
-            self.add(standing.map(|claim| Entry::new(claim, bearing)));
+    fn ask_claims(&self, tx: &mut Tx<'_>, scope: &Scope) -> Pending<HeldArea> {
+        tx.claims_in(if self.wants_warnings() { scope } else { Scope::NOTHING }, tx.now, self.rows + 1)
+    }
+
+    fn add_claims(
+        &mut self,
+        tx: &mut Tx<'_>,
+        asked: Pending<HeldArea>,
+        scope: &Scope,
+        bearing: Bearing,
+    ) -> Result<()> {
+        let (mut claims, unsaved) = (asked.rows(tx)?, self.unsaved);
+        if self.may_hide_others(claims.iter().cloned().map(Mark::Claim)) {
+            claims = tx.claims_in(scope, tx.now, MOST_ROWS).rows(tx)?;
         }
+        let standing = claims.into_iter().map(Mark::Claim).filter(|claim| !unsaved.releases(claim));
+        self.add(standing.map(|claim| Entry::new(claim, bearing)));
         Ok(())
     }
 

@@ -10,10 +10,11 @@ mod focus;
 mod gather;
 mod moves;
 mod news;
+pub(crate) mod overview;
 mod search;
 mod shared_branches;
+mod source;
 mod summary;
-pub(crate) mod survey;
 mod sync;
 mod team;
 #[cfg(feature = "http")]
@@ -28,10 +29,12 @@ use std::sync::Arc;
 pub(crate) use briefing::Request;
 pub(crate) use claims::Whose;
 pub(crate) use moves::FormerPath;
+pub(crate) use overview::Presence;
+use serde::{Serialize, de::DeserializeOwned};
 pub(crate) use summary::Summary;
-pub(crate) use survey::Presence;
 #[cfg(feature = "http")]
 pub(crate) use tokens::Reach;
+pub(crate) use traces::Deposited;
 pub(crate) use transfer::Imported;
 
 #[cfg(feature = "postgres")]
@@ -47,10 +50,11 @@ pub(crate) use super::db::{
 use crate::{
     base::{
         error::{Error, Result},
+        json,
         limits::MESSAGE_BYTES,
         time::{MINUTE, Millis},
     },
-    notes::{trace::Trace, wire::Wire},
+    notes::trace::Trace,
     project::location::Location,
 };
 
@@ -135,16 +139,19 @@ impl Engine {
     }
 
     /// A write that must not be applied twice. A repeated request gets the first one's reply.
-    fn write_once<T: Wire>(&self, work: impl FnOnce(&mut Tx<'_>) -> Result<T>) -> Result<T> {
+    fn write_once<T: Serialize + DeserializeOwned>(
+        &self,
+        work: impl FnOnce(&mut Tx<'_>) -> Result<T>,
+    ) -> Result<T> {
         let Some(id) = &self.request_id else { return self.write(work) };
         self.write(|tx| {
             if let Some(reply) = tx.reply_to(id)? {
                 let unreadable =
                     |cause| Error::refused("this request was applied already").with_source(cause);
-                return serde_json::from_str(&reply).and_then(T::from_wire).map_err(unreadable);
+                return serde_json::from_str(&reply).map_err(unreadable);
             }
             let reply = work(tx)?;
-            tx.save_reply(id, &reply.to_wire().to_string(), tx.now - REPLIES_KEPT).map(|()| reply)
+            tx.save_reply(id, &json::to_text(&reply), tx.now - REPLIES_KEPT).map(|()| reply)
         })
     }
 

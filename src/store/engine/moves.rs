@@ -5,7 +5,7 @@ use crate::{
     base::error::Result,
     notes::{
         area::Area,
-        mark::{Mark, MoveGuess},
+        mark::{Entry, Mark, MoveGuess},
         observation::File,
         scope::Scope,
         trace::Fingerprint,
@@ -51,81 +51,104 @@ impl FormerPath {
 
 impl Engine {
     pub(crate) fn former_paths(&self, file: &File) -> Result<Vec<FormerPath>> {
-        self.read(|tx| former_paths(tx, file))
+        Ok(self.read(|tx| former_paths(tx, &[file]))?.pop().unwrap_or_default())
     }
 
-    /// It waits only briefly for the lock, since the moves can be found again.
+    /// Recording waits only briefly for the lock, since the moves can be found again.
     pub(crate) fn record_moves(&self, moves: Vec<(Area, Area)>) -> Result<()> {
         self.transact(Access::Optional, |tx| record(tx, moves))
     }
 }
 
-pub(super) fn former_paths(tx: &mut Tx<'_>, file: &File) -> Result<Vec<FormerPath>> {
-    let mut paths = vec![FormerPath { area: file.area.clone(), moved_at: i64::MAX, by_content: None }];
-    let mut by_content = move_by_content(tx, &file.area, file.content)?;
+/// For each file, its earlier paths. All files take each step back together, so that they share round trips.
+pub(super) fn former_paths(tx: &mut Tx<'_>, files: &[&File]) -> Result<Vec<Vec<FormerPath>>> {
+    let present = |file: &&File| FormerPath { area: file.area.clone(), moved_at: i64::MAX, by_content: None };
+    let mut chains = Vec::from_iter(files.iter().map(|file| vec![present(file)]));
+    for step in 0..MOST_NAMES {
+        let open = Vec::from_iter(chains.iter_mut().filter(|chain| is_followed_further(chain, step)));
+        if open.is_empty() {
+            break;
+        }
+        let keys = open.iter().map(|chain| chain[step].area.key());
+        let recorded = tx.moves_into(keys.map(|key| (key, key)), MOST_NAMES);
+        let mut unrecorded = if step == 0 { unrecorded_paths(tx, files)? } else { Vec::new() }.into_iter();
+        for (chain, recorded) in open.into_iter().zip(recorded.by_list(tx)?) {
+            let inherited = chain[step].by_content.clone();
+            let former =
+                |it: Move| FormerPath { area: it.old, moved_at: it.revision, by_content: inherited.clone() };
+            for path in recorded.into_iter().map(former).chain(unrecorded.next().unwrap_or_default()) {
+                if chain.iter().all(|known| known.area.key() != path.area.key()) {
+                    chain.push(path);
+                }
+            }
+        }
+    }
+    Ok(chains.into_iter().map(|mut chain| chain.split_off(1)).collect())
+}
+
+fn is_followed_further<T>(chain: &[T], step: usize) -> bool {
+    step < chain.len() && chain.len() <= MOST_NAMES
+}
+
+/// For each file, the earlier paths that git or its content shows.
+fn unrecorded_paths(tx: &mut Tx<'_>, files: &[&File]) -> Result<Vec<Vec<FormerPath>>> {
+    let contents = Vec::from_iter(files.iter().map(|file| (&file.area, file.content)));
     let renamed = |old: &Area| FormerPath { area: old.clone(), moved_at: 0, by_content: None };
-    let (mut by_git, mut followed) = (file.renamed_from.iter().take(MOST_NAMES).map(renamed), 0);
-    while followed < paths.len() && paths.len() <= MOST_NAMES {
-        let (key, inherited) = (paths[followed].area.key().to_owned(), paths[followed].by_content.clone());
-        let recorded = tx.moves_into(&key, &key, MOST_NAMES)?.into_iter();
-        let recorded = recorded.map(|it| FormerPath {
-            area: it.old,
-            moved_at: it.revision,
-            by_content: inherited.clone(),
-        });
-        for path in recorded.chain(&mut by_git).chain(by_content.take()) {
-            if paths.iter().all(|known| known.area.key() != path.area.key()) {
-                paths.push(path);
-            }
-        }
-        followed += 1;
-    }
-    Ok(paths.split_off(1))
-}
-
-/// The paths that recorded moves have taken a note's file to.
-pub(super) fn later_paths(tx: &mut Tx<'_>, mark: &Mark) -> Result<Vec<Area>> {
-    let (mut paths, mut followed) = (vec![mark.area().clone()], 0);
-    while followed < paths.len() && paths.len() <= MOST_NAMES {
-        for Move { new, revision, .. } in tx.moves_from(paths[followed].key(), MOST_NAMES)? {
-            if revision >= mark.seq() && paths.iter().all(|known| known.key() != new.key()) {
-                paths.push(new);
-            }
-        }
-        followed += 1;
-    }
-    Ok(paths.split_off(1))
-}
-
-/// The one other noted path that had this content.
-pub(super) fn move_by_content(
-    tx: &mut Tx<'_>,
-    area: &Area,
-    content: Option<Fingerprint>,
-) -> Result<Option<FormerPath>> {
-    let Some(content) = content.filter(|content| *content != Fingerprint::EMPTY_FILE) else {
-        return Ok(None);
+    let both = |(file, by_content): (&&File, Option<FormerPath>)| {
+        file.renamed_from.iter().take(MOST_NAMES).map(renamed).chain(by_content).collect()
     };
-    let (mut others, mut after) = (Vec::new(), String::new());
-    while others.len() < 2
-        && let Some((noted, head)) = tx.next_area_with(content, &after)?
-    {
-        after = noted.key().to_owned();
-        others.extend((noted.key() != area.key()).then_some((noted, head)));
+    Ok(files.iter().zip(moves_by_content(tx, &contents)?).map(both).collect())
+}
+
+/// Gives each note the paths that recorded moves have taken its file to.
+pub(super) fn add_later_paths(tx: &mut Tx<'_>, entries: &mut [Entry]) -> Result<()> {
+    let notes = entries.iter_mut().filter(|entry| matches!(entry.mark, Mark::Trace(_)));
+    let mut chains = Vec::from_iter(notes.map(|note| (vec![note.mark.area().clone()], note)));
+    for step in 0..MOST_NAMES {
+        let open = Vec::from_iter(chains.iter_mut().filter(|(chain, _)| is_followed_further(chain, step)));
+        let recorded = tx.moves_from(open.iter().map(|(chain, _)| chain[step].key()), MOST_NAMES);
+        for ((chain, note), recorded) in open.into_iter().zip(recorded.by_list(tx)?) {
+            for Move { new, revision, .. } in recorded {
+                if revision >= note.mark.seq() && chain.iter().all(|known| known.key() != new.key()) {
+                    chain.push(new);
+                }
+            }
+        }
     }
-    Ok(others.pop().filter(|_| others.is_empty()).map(|(old, head)| FormerPath {
-        area: old.clone(),
-        moved_at: i64::MAX,
-        by_content: Some(MoveGuess::Moved { old, new: area.clone(), head }),
-    }))
+    chains.into_iter().for_each(|(mut chain, note)| note.later_paths = chain.split_off(1));
+    Ok(())
+}
+
+/// For each area, the other noted path that had its content, if exactly one had.
+pub(super) fn moves_by_content(
+    tx: &mut Tx<'_>,
+    contents: &[(&Area, Option<Fingerprint>)],
+) -> Result<Vec<Option<FormerPath>>> {
+    let telling = contents.iter().enumerate().filter_map(|(at, (area, content))| {
+        Some((at, *area, content.filter(|content| *content != Fingerprint::EMPTY_FILE)?))
+    });
+    let found = tx.other_areas_with(telling.clone().map(|(_, area, content)| (content, area.key(), "")));
+    let single =
+        |(file, mut others): (_, Vec<_>)| others.pop().filter(|_| others.is_empty()).map(|it| (file, it));
+    let singles = Vec::from_iter(telling.zip(found.by_list(tx)?).filter_map(single));
+    let beyond = singles.iter().map(|((_, area, content), (old, _))| (*content, area.key(), old.key()));
+    let further = tx.other_areas_with(beyond).by_list(tx)?;
+
+    let mut moves = Vec::from_iter(contents.iter().map(|_| None));
+    for (((at, area, _), (old, head)), further) in singles.into_iter().zip(further) {
+        let by_content = Some(MoveGuess::Moved { old: old.clone(), new: area.clone(), head });
+        moves[at] = further.is_empty().then_some(FormerPath { area: old, moved_at: i64::MAX, by_content });
+    }
+    Ok(moves)
 }
 
 /// Records the move of a file, or of a folder and the noted files in it.
 pub(super) fn record_tree(tx: &mut Tx<'_>, old: &Area, new: &Area) -> Result<()> {
     let mut noted = Vec::new();
     for range in Scope::below(old).ranges() {
+        let moved_in = tx.moves_into([(&*range.0, &*range.1)], MOST_NOTES_IN_A_FOLDER);
         noted.extend(tx.areas_between(range, MOST_NOTES_IN_A_FOLDER)?);
-        noted.extend(tx.moves_into(&range.0, &range.1, MOST_NOTES_IN_A_FOLDER)?.into_iter().map(|it| it.new));
+        noted.extend(moved_in.rows(tx)?.into_iter().map(|it| it.new));
     }
     noted.dedup_by(|a, b| a.key() == b.key());
     let depth = old.key().split('/').count();
@@ -147,7 +170,7 @@ fn record(tx: &mut Tx<'_>, moves: Vec<(Area, Area)>) -> Result<()> {
     }
     if recorded > 0 {
         // Each new move pays for a look at two old ones, which keeps the table as small as its use.
-        for stale in tx.stalest_moves(2 * recorded)? {
+        for stale in tx.stalest_moves(2 * recorded).rows(tx)? {
             if leads_to_notes(tx, &stale.old)? { tx.save_move(&stale)? } else { tx.delete_move(&stale)? }
         }
     }
@@ -155,6 +178,6 @@ fn record(tx: &mut Tx<'_>, moves: Vec<(Area, Area)>) -> Result<()> {
 }
 
 fn leads_to_notes(tx: &mut Tx<'_>, path: &Area) -> Result<bool> {
-    Ok(!tx.types_on([path.key()])?.concat().is_empty()
-        || !tx.moves_into(path.key(), path.key(), 1)?.is_empty())
+    let (types, moved_in) = (tx.types_on([path.key()]), tx.moves_into([(path.key(), path.key())], 1));
+    Ok(!types.rows(tx)?.is_empty() || !moved_in.rows(tx)?.is_empty())
 }

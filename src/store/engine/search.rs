@@ -1,6 +1,6 @@
 //! Finds the strongest traces in a scope, exactly, without reading them all.
 //!
-//! Reading the scope's keys is quick when it is narrow. Walking down the ranks (see `model::decay`)
+//! Reading the scope's keys is quick when it is narrow. Walking down the ranks (see `notes::decay`)
 //! is quick when it is wide. Which one applies is not known beforehand, so they take turns with a
 //! growing allowance of rows, and the first to finish has the answer. What the walk meets is a sample
 //! of the store, which often shows that one of the two has no chance.
@@ -14,12 +14,12 @@ use crate::{
     base::{error::Result, time::Millis},
     notes::{
         decay::Strength,
-        query::{Filter, Found},
+        query::{Filter, FoundNotes},
         scope::Scope,
     },
     store::db::{
         Tx,
-        rows::{Candidate, Lane, Page},
+        rows::{Lane, Page, RankedRow},
     },
 };
 
@@ -27,6 +27,7 @@ const FIRST_ALLOWANCE: usize = 1024;
 /// A folder at the top of a project usually holds a good part of its traces, so the walk comes early.
 const FIRST_KEYS_IF_WIDE: usize = 128;
 const GROWTH: usize = 4;
+const RANGES_IN_A_ROUND_TRIP: usize = 16;
 
 /// Reaching a row through an index costs about as much as this many rows of a plain scan.
 const SEEK_COST: usize = 32;
@@ -34,7 +35,7 @@ const SEEK_COST: usize = 32;
 /// A search that need not be exact gives up a walk whose first rows all lie outside the scope.
 const FRUITLESS_ROWS: usize = 48;
 
-pub(super) struct Search<'a> {
+pub(super) struct NoteSearch<'a> {
     pub(super) scope: &'a Scope,
     pub(super) filter: &'a Filter,
     pub(super) limit: usize,
@@ -44,25 +45,25 @@ pub(super) struct Search<'a> {
     pub(super) most_rows: usize,
 }
 
-impl<'a> Search<'a> {
+impl<'a> NoteSearch<'a> {
     pub(super) fn exact(scope: &'a Scope, filter: &'a Filter, limit: usize) -> Self {
         Self { scope, filter, limit, except: Scope::NOTHING, most_rows: usize::MAX }
     }
 
-    pub(super) fn run(&self, tx: &mut Tx<'_>) -> Result<Found> {
+    pub(super) fn run(&self, tx: &mut Tx<'_>) -> Result<FoundNotes> {
         // One more than asked for tells whether the list was cut.
         let mut best = Best { search: self, now: tx.now, wanted: self.limit + 1, found: BTreeSet::new() };
         let mut settled = self.fill(tx, &mut best)?;
         let (folders, filter) =
             (self.scope.own_folders(), Filter { only_folders: true, ..self.filter.clone() });
-        let own = Search { scope: &folders, filter: &filter, ..*self };
+        let own = NoteSearch { scope: &folders, filter: &filter, ..*self };
         let mut best = Best { search: &own, ..best };
         settled &= own.fill(tx, &mut best)?;
         let more = !settled || best.found.len() > self.limit;
         let seqs: Vec<i64> = best.found.iter().take(self.limit).map(|(_, seq)| *seq).collect();
         let mut traces = tx.traces_numbered(&seqs)?;
         traces.sort_by_key(|trace| standing(trace.strength, trace.seq));
-        Ok(Found { traces, more })
+        Ok(FoundNotes { traces, more })
     }
 
     fn fill(&self, tx: &mut Tx<'_>, best: &mut Best<'_>) -> Result<bool> {
@@ -103,36 +104,37 @@ impl<'a> Search<'a> {
         mut allowance: usize,
         best: &mut Best<'_>,
     ) -> Result<bool> {
-        while let [range, rest @ ..] = *unread {
-            allowance -= tx.candidates_between(self.filter, range, allowance, &mut |candidate| {
-                _ = best.offer(&candidate)
-            })?;
-            if allowance == 0 {
-                return Ok(false);
+        let at_once = if tx.is_remote() { RANGES_IN_A_ROUND_TRIP } else { 1 };
+        while let Some(ranges) = unread.chunks(at_once).next() {
+            let mut offer = |candidate: RankedRow<'_>| _ = best.offer(&candidate);
+            for read in tx.candidates_between(self.filter, ranges, allowance, &mut offer)? {
+                if read >= allowance {
+                    return Ok(false);
+                }
+                (allowance, *unread) = (allowance - read, &unread[1..]);
             }
-            *unread = rest;
         }
         Ok(true)
     }
 }
 
 /// Sorts strongest first, and exact ties in the order deposited.
-type Standing = (Reverse<Strength>, i64);
+type SortKey = (Reverse<Strength>, i64);
 
-fn standing(strength: f64, seq: i64) -> Standing {
+fn standing(strength: f64, seq: i64) -> SortKey {
     (Reverse(Strength::of(strength)), seq)
 }
 
 /// The best so far. It is a set, so a trace that both methods find counts once.
 struct Best<'a> {
-    search: &'a Search<'a>,
+    search: &'a NoteSearch<'a>,
     now: Millis,
     wanted: usize,
-    found: BTreeSet<Standing>,
+    found: BTreeSet<SortKey>,
 }
 
 impl Best<'_> {
-    fn weakest_if_full(&self) -> Option<&Standing> {
+    fn weakest_if_full(&self) -> Option<&SortKey> {
         self.found.last().filter(|_| self.found.len() == self.wanted)
     }
 
@@ -143,8 +145,8 @@ impl Best<'_> {
     }
 
     /// Gives whether the candidate lies in the scope.
-    fn offer(&mut self, candidate: &Candidate<'_>) -> bool {
-        let Search { scope, except, filter, .. } = self.search;
+    fn offer(&mut self, candidate: &RankedRow<'_>) -> bool {
+        let NoteSearch { scope, except, filter, .. } = self.search;
         let key = candidate.key();
         if !scope.contains(&key) {
             return false;

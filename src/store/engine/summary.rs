@@ -9,11 +9,10 @@ use crate::{
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct Summary {
     pub(crate) now: Millis,
-    #[serde(with = "crate::notes::wire")]
     pub(crate) by_type: Vec<(TraceType, u64)>,
     /// Those of the above that await pruning.
     pub(crate) faded: u64,
-    #[serde(with = "crate::notes::wire")]
+    #[serde(with = "crate::notes::whole::claims")]
     pub(crate) claims: Vec<HeldArea>,
 }
 

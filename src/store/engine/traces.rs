@@ -2,7 +2,7 @@
 
 use uuid::Uuid;
 
-use super::{Engine, moves, search::Search};
+use super::{Engine, moves, search::NoteSearch};
 use crate::{
     base::{
         error::{Error, ErrorKind, Result},
@@ -13,10 +13,11 @@ use crate::{
     notes::{
         mark::MoveGuess,
         pin::Role,
-        query::{Filter, Found},
+        query::{Filter, FoundNotes},
         scope::Scope,
         tombstone::{Tombstone, Weakening},
         trace::{SHORT_ID_DIGITS, Trace, short_id},
+        whole::WholeTrace,
     },
     store::db::Tx,
 };
@@ -26,14 +27,17 @@ const PRUNED_AT_ONCE: usize = 1000;
 /// While the disk catches up, a backlog waits and only everyday pruning goes on.
 const PRUNED_WHILE_BEHIND: usize = 50;
 
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct Deposited {
+    /// The note, with its id and time.
+    #[serde(with = "crate::notes::whole::trace")]
+    pub(crate) trace: Trace,
+    /// The move that its file's content suggests.
+    pub(crate) presumed_move: Option<MoveGuess>,
+}
+
 impl Engine {
-    /// Gives the trace its id and time. Also gives the move that its file's content suggests, if any.
-    pub(crate) fn deposit(
-        &self,
-        mut trace: Trace,
-        replaces: Option<&str>,
-        role: Role,
-    ) -> Result<(Trace, Option<MoveGuess>)> {
+    pub(crate) fn deposit(&self, mut trace: Trace, replaces: Option<&str>, role: Role) -> Result<Deposited> {
         if trace.is_pinned() {
             role.check_may_pin()?;
         }
@@ -52,20 +56,20 @@ impl Engine {
             }
             let most = if tx.is_behind() { PRUNED_WHILE_BEHIND } else { PRUNED_AT_ONCE };
             tx.also_delete_faded_traces(most)?;
-            let former = moves::move_by_content(tx, &trace.area, trace.origin.fingerprint)?;
+            let former = moves::moves_by_content(tx, &[(&trace.area, trace.origin.fingerprint)])?.pop().flatten();
             tx.insert_trace(&trace)?;
-            Ok((trace, former.and_then(|former| former.presumed_move())))
+            Ok(Deposited { trace, presumed_move: former.and_then(|former| former.presumed_move()) })
         })
     }
 
-    pub(crate) fn search(&self, scope: &Scope, filter: &Filter, limit: usize) -> Result<Found> {
-        let mut found = self.read(|tx| Search::exact(scope, filter, limit).run(tx))?;
+    pub(crate) fn search(&self, scope: &Scope, filter: &Filter, limit: usize) -> Result<FoundNotes> {
+        let mut found = self.read(|tx| NoteSearch::exact(scope, filter, limit).run(tx))?;
         found.more |= self.cut_to_fit(&mut found.traces);
         Ok(found)
     }
 
     pub(crate) fn reinforce(&self, id: &str, delta: f64, role: Role) -> Result<Trace> {
-        self.write_once(|tx| {
+        self.change_once(|tx| {
             let mut trace = find(tx, "trace_id", id)?;
             trace.reinforce(delta, tx.now);
             if delta < 0.0 {
@@ -79,7 +83,7 @@ impl Engine {
 
     pub(crate) fn pin(&self, id: &str, is_pinned: bool, role: Role) -> Result<Trace> {
         role.check_may_pin()?;
-        self.write_once(|tx| {
+        self.change_once(|tx| {
             let mut trace = find(tx, "the id", id)?;
             let was_pinned = trace.is_pinned();
             trace.set_pinned(is_pinned, tx.now);
@@ -99,11 +103,15 @@ impl Engine {
     }
 
     pub(crate) fn resolve(&self, id: &str, role: Role) -> Result<Trace> {
-        self.write_once(|tx| {
+        self.change_once(|tx| {
             let trace = find(tx, "the id", id)?;
             end(tx, &trace, role)?;
             Ok(trace)
         })
+    }
+
+    fn change_once(&self, work: impl FnOnce(&mut Tx<'_>) -> Result<Trace>) -> Result<Trace> {
+        self.write_once(|tx| work(tx).map(WholeTrace)).map(|WholeTrace(trace)| trace)
     }
 
     pub(crate) fn prune(&self) -> Result<u64> {

@@ -72,7 +72,7 @@ impl Engine {
     pub(crate) fn absorb(&self, other: &Self, retire: impl FnOnce() -> Result<()>) -> Result<Imported> {
         other.write(|source| {
             let counts = self.import(Role::Person, |sink| source.each_trace(sink))?;
-            let claims = source.claims_in(&Scope::everything(), source.now, usize::MAX)?;
+            let claims = source.claims_in(&Scope::everything(), source.now, usize::MAX).rows(source)?;
             let tokens = source.live_and_revoked_tokens()?;
             let tombstones = source.tombstones_after("", i32::MAX as usize)?;
             let weakenings = source.weakenings_after("", i32::MAX as usize)?;

@@ -1,6 +1,14 @@
 //! Finds what bears on one event of a conversation. It only reads, so no lock can silence it.
 
-use super::{Engine, focus, gather::Gatherer, moves, news, shared_branches, team, unsaved::Unsaved};
+use super::{
+    Engine, focus,
+    gather::Gatherer,
+    moves,
+    news::NewsQuery,
+    shared_branches::{BYTES_IN_A_VERDICT, PeerQuery},
+    team::TeamQuery,
+    unsaved::Unsaved,
+};
 use crate::{
     base::{
         error::Result,
@@ -8,6 +16,7 @@ use crate::{
         time::Millis,
     },
     notes::{
+        actor::AgentStatus,
         conversation::Status,
         event::EventKind,
         mark::{Gathered, Mark},
@@ -25,7 +34,7 @@ impl Engine {
     pub(crate) fn decide(&self, observation: &Observation<'_>) -> Result<Verdict> {
         self.read(|tx| {
             let question = Question { observation, unsaved: Unsaved::of(tx, &observation.unsaved)? };
-            let verdict = tx.together(|tx| question.answer(tx))?;
+            let verdict = question.answer(tx)?;
             Ok(Verdict { is_read_only: self.is_read_only, ..verdict })
         })
     }
@@ -40,13 +49,19 @@ impl Question<'_> {
     fn answer(&self, tx: &mut Tx<'_>) -> Result<Verdict> {
         let Observation { actor, kind, can_inform, guard, conversation, .. } = self.observation;
         let mut verdict = Verdict { now: tx.now, revision: tx.revision()?, ..Verdict::default() };
-        let claims = tx.claims_of_family(&actor.holder)?;
+        let claims = tx.claims_of_family(&actor.holder);
+        if kind.is_end() {
+            let standing = claims.rows(tx)?.into_iter().filter(|held| held.stands(verdict.now));
+            return Ok(Verdict { released: standing.map(Mark::Claim).collect(), ..verdict });
+        }
+        // These are asked now and read last, so that they travel with the questions about the files.
+        let stored_agent = tx.agent(&actor.holder);
+        let wants_news = *can_inform || matches!(kind, EventKind::Before(_));
+        let news = if wants_news { NewsQuery::ask(tx, self, verdict.revision) } else { None };
+        let peers = self.observation.wants_peers.as_ref().map(|it| PeerQuery::ask(tx, it)).transpose()?;
+        let team = self.observation.wants_team.then(|| TeamQuery::ask(tx));
+
         match kind {
-            EventKind::End | EventKind::EndByClear => {
-                verdict.released =
-                    claims.into_iter().filter(|held| held.stands(tx.now)).map(Mark::Claim).collect();
-                return Ok(verdict);
-            }
             EventKind::Before(_) if *guard == Guard::Off && !can_inform => {}
             EventKind::Before(touched) => {
                 (verdict.warnings, verdict.briefing) =
@@ -66,25 +81,27 @@ impl Question<'_> {
         if self.observation.wants_opening() {
             verdict.opening = self.opening(tx)?;
         }
-        if *can_inform || matches!(kind, EventKind::Before(_)) {
-            verdict.news = news::gather(tx, self, verdict.revision)?;
+        if let Some(news) = news {
+            verdict.news = news.read(tx)?;
         }
         let lists = [&verdict.warnings, &verdict.briefing, &verdict.news];
-        if let Some(wanted) = &self.observation.wants_peers {
+        if let Some(peers) = peers {
             let marks = lists.iter().flat_map(|list| &list.entries).map(|entry| &entry.mark);
             let places = marks.filter_map(|mark| match mark {
                 Mark::Footprint(edit) if edit.worktree != actor.worktree => Some(edit.worktree.as_str()),
                 _ => None,
             });
             let places = Vec::from_iter(places.filter(|place| !place.is_empty()));
-            verdict.peers = shared_branches::find(tx, wanted, &places, shared_branches::BYTES_IN_A_VERDICT)?;
+            verdict.peers = peers.read(tx, &places, BYTES_IN_A_VERDICT)?;
         }
-        let has_lines = self.observation.wants_team || !verdict.peers.lines.is_empty();
-        if has_lines || lists.into_iter().any(Gathered::has_footprints) {
-            verdict.team = team::read(tx)?;
+        let names_others = !verdict.peers.lines.is_empty() || lists.into_iter().any(Gathered::has_footprints);
+        if let Some(team) = team.or_else(|| names_others.then(|| TeamQuery::ask(tx))) {
+            verdict.team = team.read(tx)?;
         }
-        verdict.wants_report =
-            !claims.is_empty() || actor.parents().next().is_some() || self.is_out_of_date(tx)?;
+        let (claims, stored_agent) = (claims.rows(tx)?, stored_agent.rows(tx)?.pop());
+        verdict.wants_report = !claims.is_empty()
+            || actor.parents().next().is_some()
+            || self.is_out_of_date(stored_agent, tx.now);
         let lost =
             claims.into_iter().filter(|held| !held.taken_by.is_empty() && actor.holder.is(&held.holder));
         verdict.lost = lost
@@ -94,16 +111,16 @@ impl Question<'_> {
         Ok(verdict)
     }
 
-    fn is_out_of_date(&self, tx: &mut Tx<'_>) -> Result<bool> {
+    fn is_out_of_date(&self, stored: Option<AgentStatus>, now: Millis) -> bool {
         let actor = &self.observation.actor;
-        Ok(tx.agent(&actor.holder)?.is_none_or(|known| {
+        stored.is_none_or(|known| {
             known.has_ended
                 || (&known.branch, &known.worktree) != (&actor.branch, &actor.worktree)
-                || !(0..REPORT_EVERY).contains(&(tx.now - known.seen_at))
-        }))
+                || !(0..REPORT_EVERY).contains(&(now - known.seen_at))
+        })
     }
 
-    /// These do not count as seen: the agent will need them again when it reaches the file.
+    /// The marks of an opening do not count as seen: the agent will need them again when it reaches the file.
     fn opening(&self, tx: &mut Tx<'_>) -> Result<Gathered> {
         // An opening that had to wait for an event that can inform may come after a refusal.
         let is_new = |mark: &Mark| {
@@ -112,13 +129,12 @@ impl Question<'_> {
         };
         let (filter, wanted) = (Filter::only_dangers(), |mark: &Mark| self.may_hear(mark) && is_new(mark));
         let mut gatherer = Gatherer::new(&filter, OPENING_TOKENS, &self.unsaved, &wanted);
+        let some_move = tx.stalest_moves(1);
         gatherer.inside(tx, &Scope::everything())?;
         gatherer.pinned_on_whole_project(tx)?;
-        // Most stores have no move, and a question for each danger would be a round trip to a far one.
-        if !tx.stalest_moves(1)?.is_empty() {
-            for entry in gatherer.gathered.entries.iter_mut().filter(|it| matches!(it.mark, Mark::Trace(_))) {
-                entry.later_paths = moves::later_paths(tx, &entry.mark)?;
-            }
+        // Most stores have no move, which saves a question for each danger.
+        if !some_move.rows(tx)?.is_empty() {
+            moves::add_later_paths(tx, &mut gatherer.gathered.entries)?;
         }
         Ok(gatherer.gathered)
     }
@@ -139,11 +155,9 @@ impl Question<'_> {
         };
         let mut gatherer = Gatherer::new(&filter, BRIEFING_TOKENS, &self.unsaved, &wanted);
         gatherer.on_and_above(tx, files)?;
-        for folder in files.iter().filter(|file| file.is_folder) {
-            let below = Scope::below(&folder.area);
-            gatherer.inside(tx, &below)?;
-            gatherer.footprints_inside(tx, &below)?;
-        }
+        let below = Scope::union(files.iter().filter(|it| it.is_folder).map(|it| Scope::below(&it.area)));
+        gatherer.inside(tx, &below)?;
+        gatherer.footprints_inside(tx, &below)?;
         let mut warnings = gatherer.gathered;
         let entries = warnings.entries.extract_if(.., |entry| !self.may_stop(&entry.mark)).collect();
         Ok((warnings, Gathered { entries, ..Gathered::default() }))
@@ -168,7 +182,7 @@ impl Question<'_> {
         Ok(gatherer.gathered)
     }
 
-    /// These come even from a file whose other notes have had their turn.
+    /// Notes on the lines at hand come even from a file whose other notes have had their turn.
     fn add_notes_in_focus(&self, tx: &mut Tx<'_>, touched: &Touched, briefing: &mut Gathered) -> Result<()> {
         let wanted = |mark: &Mark| !mark.is_urgent() && self.is_unheard_note(mark);
         for files in [&touched.read, &touched.edited] {

@@ -1,5 +1,7 @@
-//! Each call that can cross a network. `POST /v1/NAME` takes an object of its arguments, so these names
-//! and forms are a promise: add calls, and fields that have a default, but change none.
+//! Each call that can cross a network, as a JSON object of its arguments. Raise `protocol::PROTOCOL` in a
+//! release that changes one of these forms.
+
+use serde::{Deserialize, Serialize};
 
 use super::{Link, ask};
 use crate::{
@@ -12,45 +14,61 @@ use crate::{
         actor::Actor,
         area::Area,
         claim::{ClaimOutcome, Released},
-        mark::{Gathered, MoveGuess},
+        mark::Gathered,
         observation::{File, Report},
         pin::Role,
-        query::{Filter, Found},
+        query::{Filter, FoundNotes},
         scope::Scope,
         shared_branch::{PeerBranches, SharedBranch, Wanted},
         team::Team,
         tombstone::{Tombstone, Weakening},
         trace::Trace,
-        wire::{Wire, derived_wire},
+        whole,
     },
     store::engine::{
-        FormerPath, Imported, Presence, Request, Summary, Whose,
-        survey::{Arrivals, SurveyPage},
+        Deposited, FormerPath, Imported, Presence, Request, Summary, Whose,
+        overview::{Arrivals, LivePage},
     },
 };
 
-derived_wire!(Arrivals, FormerPath, Imported, Presence, Request, Role, Summary, SurveyPage, Team, Whose);
-derived_wire!(PeerBranches, SharedBranch, Tombstone, Wanted, Weakening);
-
-/// After `=` come the arguments of the `Engine` method of the same name.
+/// `as` names a type's form for `#[serde(with)]`. After `=` come the arguments of the `Engine` method of the
+/// same name.
 macro_rules! calls {
-    ($($name:ident($($argument:ident: $sort:ty),*) -> $reply:ty = ($($passed:expr),*);)*) => {
+    ($(
+        $name:ident($($argument:ident: $sort:ty $(as $form:literal)?),*) -> $reply:ty $(as $reply_form:literal)?
+            = ($($passed:expr),*);
+    )*) => {
+        $(mod $name {
+            use super::*;
+
+            #[derive(Serialize, Deserialize)]
+            pub(super) struct CallArguments {
+                $($(#[serde(with = $form)])? pub(super) $argument: $sort,)*
+            }
+
+            #[derive(Serialize, Deserialize)]
+            pub(super) struct CallReply($(#[serde(with = $reply_form)])? pub(super) $reply);
+        })*
+
         impl Link {
             $(pub(crate) fn $name(&self, $($argument: $sort),*) -> Result<$reply> {
                 match self {
                     Self::Local(engine) => engine.$name($($passed),*),
                     Self::Remote(server) => {
-                        ask(&**server, stringify!($name), [$((stringify!($argument), $argument.to_wire())),*])
+                        let arguments = $name::CallArguments { $($argument),* };
+                        ask(&**server, stringify!($name), &arguments).map(|$name::CallReply(reply)| reply)
                     }
                 }
             })*
 
             /// `None` for a name that is not in the table.
             #[cfg(feature = "http")]
-            pub(super) fn call_by_name(&self, name: &str, given: &mut super::dispatch::Arguments) -> Result<Option<serde_json::Value>> {
-                Ok(match name {
-                    $(stringify!($name) => Some(self.$name($(given.take(stringify!($argument))?),*)?.to_wire()),)*
-                    _ => None,
+            pub(super) fn call_by_name(&self, name: &str, body: &[u8]) -> Option<super::dispatch::Served> {
+                Some(match name {
+                    $(stringify!($name) => super::dispatch::answer(body, |$name::CallArguments { $($argument),* }| {
+                        self.$name($($argument),*).map($name::CallReply)
+                    }),)*
+                    _ => return None,
                 })
             }
         }
@@ -60,12 +78,12 @@ macro_rules! calls {
 const LONGEST_TERM: Millis = limits::CLAIM_MINUTES as Millis * MINUTE;
 
 calls! {
-    deposit(trace: Trace, replaces: Option<String>, role: Role) -> (Trace, Option<MoveGuess>) =
+    deposit(trace: Trace as "whole::trace", replaces: Option<String>, role: Role) -> Deposited =
         (trace, replaces.as_deref(), role);
-    search(scope: Scope, filter: Filter, limit: usize) -> Found = (&scope, &filter, limit.min(limits::RESULTS));
-    reinforce(id: String, delta: f64, role: Role) -> Trace = (&id, delta, role);
-    pin(id: String, is_pinned: bool, role: Role) -> Trace = (&id, is_pinned, role);
-    resolve(id: String, role: Role) -> Trace = (&id, role);
+    search(scope: Scope, filter: Filter, limit: usize) -> FoundNotes = (&scope, &filter, limit.min(limits::RESULTS));
+    reinforce(id: String, delta: f64, role: Role) -> Trace as "whole::trace" = (&id, delta, role);
+    pin(id: String, is_pinned: bool, role: Role) -> Trace as "whole::trace" = (&id, is_pinned, role);
+    resolve(id: String, role: Role) -> Trace as "whole::trace" = (&id, role);
     prune() -> u64 = ();
 
     gather_on(file: File, request: Request) -> (Gathered, Millis) = (&file, &request);
@@ -74,13 +92,13 @@ calls! {
     former_paths(file: File) -> Vec<FormerPath> = (&file);
     record_moves(moves: Vec<(Area, Area)>) -> () = (moves);
 
-    claim(actor: Actor, areas: Vec<Area>, action: String, term: Millis) -> ClaimOutcome =
+    claim(actor: Actor, areas: Vec<Area>, action: String, term: Millis) -> ClaimOutcome as "whole::OutcomeFields" =
         (&actor, areas, &action, term.clamp(1, LONGEST_TERM));
     release(actor: Actor, areas: Vec<Area>, whose: Whose, tells_losses: bool) -> Released =
         (&actor, &areas, whose, tells_losses);
     revoke_claim(seq: i64, by: String) -> () = (seq, &by);
     save(reports: Vec<Report>) -> () = (&reports);
-    publish(lines: Vec<SharedBranch>, looked_at: Millis, life: Millis) -> Vec<String> = (lines, looked_at, life);
+    publish(branches: Vec<SharedBranch>, looked_at: Millis, life: Millis) -> Vec<String> = (branches, looked_at, life);
     peer_branches(wanted: Wanted) -> PeerBranches = (&wanted);
 
     now() -> Millis = ();
@@ -91,11 +109,11 @@ calls! {
     presence() -> Presence = ();
     team() -> Team = ();
     arrivals(after: i64) -> Arrivals = (after);
-    survey_page(with_action: bool, after: i64) -> SurveyPage = (with_action, after);
-    traces_numbered(seqs: Vec<i64>) -> Vec<Trace> = (&seqs[..seqs.len().min(limits::RESULTS)]);
-    traces_after(seq: i64) -> Vec<Trace> = (seq);
+    live_traces_after(with_action: bool, after: i64) -> LivePage = (with_action, after);
+    traces_numbered(seqs: Vec<i64>) -> Vec<Trace> as "whole::traces" = (&seqs[..seqs.len().min(limits::RESULTS)]);
+    traces_after(seq: i64) -> Vec<Trace> as "whole::traces" = (seq);
     tombstones_after(id: String) -> Vec<Tombstone> = (&id);
     weakenings_after(id: String) -> Vec<Weakening> = (&id);
-    receive(tombstones: Vec<Tombstone>, traces: Vec<Trace>) -> () = (&tombstones, traces);
-    merge(traces: Vec<Trace>, role: Role) -> Imported = (traces, role);
+    receive(tombstones: Vec<Tombstone>, traces: Vec<Trace> as "whole::traces") -> () = (&tombstones, traces);
+    merge(traces: Vec<Trace> as "whole::traces", role: Role) -> Imported = (traces, role);
 }

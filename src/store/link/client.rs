@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
 use ureq::{
     Agent,
     http::{HeaderValue, Response, Uri, header::AUTHORIZATION},
@@ -10,8 +9,11 @@ use ureq::{
 };
 
 use super::{
-    Server, protocol,
-    protocol::{CLOCK_HEADER, Failure, NOT_UNDERSTOOD, REQUEST_HEADER, VERSION, VERSION_HEADER},
+    RemoteStore, protocol,
+    protocol::{
+        CLOCK_HEADER, ErrorBody, NOT_UNDERSTOOD, PROTOCOL, PROTOCOL_HEADER, REQUEST_HEADER, VERSION,
+        VERSION_HEADER,
+    },
     proxy,
 };
 use crate::{
@@ -27,7 +29,7 @@ const MOST_REPLY_BYTES: u64 = 128 << 20;
 /// The server closes a connection that has been idle for ten seconds.
 const LONGEST_IDLE: Duration = Duration::from_secs(5);
 
-pub(super) struct Client {
+pub(super) struct HttpClient {
     agent: Agent,
     address: String,
     authorization: Option<HeaderValue>,
@@ -35,8 +37,8 @@ pub(super) struct Client {
     clock: Clock,
 }
 
-impl Client {
-    /// It sends nothing yet. No message repeats an address that may hold a secret.
+impl HttpClient {
+    /// Making a client sends nothing. No message repeats an address that may hold a secret.
     pub(super) fn new(address: String, options: &Options) -> Result<Self> {
         if address.contains(['@', '?', '#'])
             || !address.parse::<Uri>().is_ok_and(|uri| uri.host().is_some_and(|host| !host.is_empty()))
@@ -78,8 +80,10 @@ impl Client {
         body: &str,
         within: Duration,
     ) -> Result<Response<Vec<u8>>, ureq::Error> {
-        let mut request =
-            self.agent.post(format!("{}/v1/{name}", self.address)).content_type("application/json");
+        let mut request = self
+            .agent
+            .post(format!("{}/v1/{PROTOCOL}/{name}", self.address))
+            .content_type("application/json");
         if let Some(authorization) = &self.authorization {
             request = request.header(AUTHORIZATION, authorization);
         }
@@ -115,7 +119,7 @@ impl Client {
     fn refusal(&self, response: &Response<Vec<u8>>) -> Error {
         let (status, header) =
             (response.status().as_u16(), |name| response.headers().get(name)?.to_str().ok());
-        let said = serde_json::from_slice(response.body()).ok().map(|Failure { error }| error);
+        let said = serde_json::from_slice(response.body()).ok().map(|ErrorBody { error }| error);
         let message = said.as_ref().map(|said| excerpt(&said.message, 400));
         let refused = |problem: &str, hint| self.unusable(ErrorKind::Refused, problem, hint);
         match (status, header(VERSION_HEADER), message) {
@@ -129,7 +133,9 @@ impl Client {
             (300..=399, ..) => {
                 refused("it redirects, and a token follows no redirect", "Name the address that it leads to")
             }
-            (404, Some(_), _) => refused("it has nothing at this path", "Give its address without /v1"),
+            (404, ..) if header(PROTOCOL_HEADER).is_some() => {
+                refused("it has nothing at this path", "Give its address without /v1")
+            }
             (NOT_UNDERSTOOD, Some(version), _) => {
                 let problem = format!(
                     "it runs stigmergy-mcp {}, which does not understand this {VERSION}",
@@ -140,9 +146,7 @@ impl Client {
                     if is_newer(version, VERSION) { "Upgrade this program" } else { "Upgrade the server" },
                 )
             }
-            (404, None, Some(_)) => {
-                refused("it runs a stigmergy-mcp that serves only tools", "Upgrade the server")
-            }
+            (404, _, Some(_)) => refused("its stigmergy-mcp is older than this one", "Upgrade the server"),
             (_, Some(_), Some(message)) if let Some(kind) = protocol::kind_of(status) => {
                 let hint = said.and_then(|said| said.hint).map(|hint| excerpt(&hint, 200));
                 hint.into_iter().fold(Error::new(kind, message), Error::with_hint)
@@ -160,29 +164,25 @@ impl Client {
     }
 }
 
-impl Server for Client {
+impl RemoteStore for HttpClient {
     fn address(&self) -> &str {
         &self.address
     }
 
     /// A call whose connection broke, or whose replica had gone, is sent once more. The server applies it once.
-    fn call(&self, name: &str, arguments: Value) -> Result<Value> {
-        let (id, body, deadline) =
-            (uuid::Uuid::new_v4().to_string(), arguments.to_string(), Instant::now() + self.timeout);
-        let mut outcome = self.send(name, &id, &body, self.timeout);
+    fn call(&self, name: &str, arguments: &str) -> Result<Vec<u8>> {
+        let (id, deadline) = (uuid::Uuid::new_v4().to_string(), Instant::now() + self.timeout);
+        let mut outcome = self.send(name, &id, arguments, self.timeout);
         let is_worth_repeating = match &outcome {
             Ok(response) => matches!(response.status().as_u16(), 502..=504),
             Err(cause) => matches!(cause, ureq::Error::Io(_) | ureq::Error::Protocol(_)),
         };
         if is_worth_repeating && let Some(left) = deadline.checked_duration_since(Instant::now()) {
-            outcome = self.send(name, &id, &body, left);
+            outcome = self.send(name, &id, arguments, left);
         }
         let response = outcome.map_err(|cause| self.unreachable(cause))?;
         let is_ours = response.status() == 200 && response.headers().contains_key(VERSION_HEADER);
-        is_ours
-            .then(|| serde_json::from_slice(response.body()).ok())
-            .flatten()
-            .ok_or_else(|| self.refusal(&response))
+        if is_ours { Ok(response.into_body()) } else { Err(self.refusal(&response)) }
     }
 }
 

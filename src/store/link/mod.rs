@@ -13,16 +13,18 @@ mod streams;
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde::{Serialize, de::DeserializeOwned};
 
 use super::engine::{Engine, Options};
 use crate::{
-    base::error::{Error, Result},
+    base::{
+        error::{Error, Result},
+        json,
+    },
     notes::{
         conversation::Status,
         mark::Entry,
         observation::{Observation, Verdict},
-        wire::Wire,
     },
     project::location::Location,
 };
@@ -31,14 +33,15 @@ use crate::{
 pub(crate) enum Link {
     Local(Engine),
     #[cfg_attr(not(feature = "remote"), allow(dead_code))]
-    Remote(Arc<dyn Server>),
+    Remote(Arc<dyn RemoteStore>),
 }
 
 /// A `serve --http` server.
-pub(crate) trait Server: Send + Sync {
+pub(crate) trait RemoteStore: Send + Sync {
     fn address(&self) -> &str;
 
-    fn call(&self, name: &str, arguments: Value) -> Result<Value>;
+    /// The arguments and the reply are JSON.
+    fn call(&self, name: &str, arguments: &str) -> Result<Vec<u8>>;
 }
 
 impl Link {
@@ -50,7 +53,9 @@ impl Link {
     ) -> Result<Self> {
         match location {
             #[cfg(feature = "remote")]
-            Location::Server(address) => Ok(Self::Remote(Arc::new(client::Client::new(address, options)?))),
+            Location::Server(address) => {
+                Ok(Self::Remote(Arc::new(client::HttpClient::new(address, options)?)))
+            }
             #[cfg(not(feature = "remote"))]
             Location::Server(_) => Err(Error::refused("this build cannot reach a server")
                 .with_hint("build it with the feature `remote`")),
@@ -98,7 +103,7 @@ impl Link {
             conversation: std::borrow::Cow::Owned(conversation.latest_part()),
             ..observation.clone()
         };
-        let mut verdict: Verdict = ask(&**server, "decide", [("observation", sent.to_wire())])?;
+        let mut verdict: Verdict = ask(&**server, "decide", &sent)?;
         verdict.warnings.entries.retain(|Entry { mark, .. }| {
             observation.guard.insists_on(mark) || conversation.status_of(mark) != Status::Seen
         });
@@ -109,13 +114,8 @@ impl Link {
     }
 }
 
-fn ask<T: Wire>(
-    server: &dyn Server,
-    name: &str,
-    arguments: impl IntoIterator<Item = (&'static str, Value)>,
-) -> Result<T> {
-    let arguments = arguments.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-    T::from_wire(server.call(name, Value::Object(arguments))?).map_err(|cause| {
+fn ask<T: DeserializeOwned>(server: &dyn RemoteStore, name: &str, arguments: &impl Serialize) -> Result<T> {
+    serde_json::from_slice(&server.call(name, &json::to_text(arguments))?).map_err(|cause| {
         Error::refused(format!(
             "{} answered {name} in a form that this program does not know",
             server.address()

@@ -9,9 +9,10 @@ use super::Link;
 use crate::{
     base::{
         error::{Error, Result},
+        json,
         limits::MESSAGE_BYTES,
     },
-    notes::{pin::Role, tombstone::Tombstone, trace::Trace, wire::Wire},
+    notes::{pin::Role, tombstone::Tombstone, trace::Trace, whole::WholeTrace},
     store::{
         db::{PAGE, Sink},
         engine::{Imported, TraceRow},
@@ -33,7 +34,7 @@ impl Link {
         }
         let mut after = Some(0);
         while let Some(seq) = after {
-            let page = self.survey_page(with_action, seq)?;
+            let page = self.live_traces_after(with_action, seq)?;
             page.rows.iter().for_each(|row| each(TraceRow::of(row)));
             after = page.next;
         }
@@ -81,11 +82,12 @@ impl Link {
             |cause: io::Error| Error::file("use a temporary file in", &std::env::temp_dir(), cause);
         let mut spool = BufWriter::new(tempfile::tempfile().map_err(unspooled)?);
         source(&mut |trace| {
-            let line = trace.to_wire().to_string();
+            let trace = WholeTrace(trace);
+            let line = json::to_text(&trace);
             if line.len() > MESSAGE_BYTES - 2 * PAGE_BYTES {
                 return Err(Error::invalid(format!(
-                    "the trace {} is too large for a server",
-                    trace.short_id()
+                    "the note {} is too large for a server",
+                    trace.0.short_id()
                 ))
                 .with_hint("import into its database directly"));
             }
@@ -102,11 +104,9 @@ impl Link {
             {
                 let line = line.map_err(unspooled)?;
                 bytes += line.len();
-                page.push(
-                    serde_json::from_str(&line)
-                        .and_then(Trace::from_wire)
-                        .map_err(|cause| unspooled(cause.into()))?,
-                );
+                let WholeTrace(trace) =
+                    serde_json::from_str(&line).map_err(|cause| unspooled(cause.into()))?;
+                page.push(trace);
             }
             let Imported { added, updated, unchanged, .. } = self.merge(page, role)?;
             (total.added, total.updated, total.unchanged) =

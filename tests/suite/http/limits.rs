@@ -109,7 +109,7 @@ fn a_failure_does_not_say_where_the_store_is() {
     let bearer = format!("Bearer {}", token.trim());
     for reply in [
         replica.sense(Some(token.trim())),
-        replica.send("POST /v1/summary", &[("Authorization", &bearer)], "{}"),
+        replica.send(&format!("POST {}/summary", super::CALLS_AT), &[("Authorization", &bearer)], "{}"),
     ] {
         assert_has(&reply.body, "cannot use the store");
         assert!(!reply.body.contains("stigmergy.db"), "{reply:?}");

@@ -1,8 +1,6 @@
 //! `serve --http`, through real processes on loopback.
 
 #[cfg(feature = "remote")]
-mod frozen;
-#[cfg(feature = "remote")]
 mod joining;
 mod limits;
 #[cfg(feature = "remote")]
@@ -21,6 +19,9 @@ use std::{
 use serde_json::{Value, json};
 
 use crate::support::{Dir, assert_has, assert_lacks, on_each_database};
+
+/// Where the calls of this version's protocol go.
+pub const CALLS_AT: &str = "/v1/2";
 
 pub struct Replica {
     process: Child,

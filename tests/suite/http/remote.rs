@@ -10,14 +10,14 @@ use std::{
 use serde_json::{Value, json};
 use stigmergy_mcp::{Claim, Deposit, ErrorKind, OpenOptions, Sense, TraceType};
 
-use super::Replica;
+use super::{CALLS_AT, Replica};
 use crate::{
     hooks::{Agent, warn},
     support::{Dir, Run, assert_has, assert_lacks, column, on_each_database},
 };
 
 /// Every call that a server answers.
-pub const CALLS: [&str; 34] = [
+const CALLS: [&str; 34] = [
     "tombstones_after",
     "weakenings_after",
     "receive",
@@ -39,7 +39,7 @@ pub const CALLS: [&str; 34] = [
     "revoke_claim",
     "save",
     "publish",
-    "far_lines",
+    "peer_branches",
     "now",
     "summary",
     "try_writing",
@@ -47,7 +47,7 @@ pub const CALLS: [&str; 34] = [
     "pulse",
     "presence",
     "arrivals",
-    "survey_page",
+    "live_traces_after",
     "traces_numbered",
     "traces_after",
     "merge",
@@ -85,10 +85,6 @@ impl Team {
 
 /// Answers every request with this, and hands over what it was sent.
 fn mock(response: String) -> (String, mpsc::Receiver<String>) {
-    mock_with(move |_| response.clone())
-}
-
-pub fn mock_with(respond: impl Fn(&str) -> String + Send + 'static) -> (String, mpsc::Receiver<String>) {
     let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
     let url = format!("http://{}", listener.local_addr().unwrap());
     thread::spawn(move || {
@@ -101,7 +97,6 @@ pub fn mock_with(respond: impl Fn(&str) -> String + Send + 'static) -> (String, 
             {
                 request += &String::from_utf8_lossy(&piece[..length]);
             }
-            let response = respond(&request);
             let _ = sender.send(request);
             let _ = stream.write_all(response.as_bytes());
             open.push(stream);
@@ -110,7 +105,7 @@ pub fn mock_with(respond: impl Fn(&str) -> String + Send + 'static) -> (String, 
     (url, requests)
 }
 
-pub fn response(status: &str, headers: &str, body: &str) -> String {
+fn response(status: &str, headers: &str, body: &str) -> String {
     format!("HTTP/1.1 {status}\r\n{headers}Connection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len())
 }
 
@@ -225,7 +220,11 @@ fn no_route_answers_a_revoked_token_and_the_agent_is_told_once() {
     }
     for call in CALLS {
         for headers in [&[("Authorization", &*format!("Bearer {token}"))][..], &[]] {
-            assert_eq!(team.server.send(&format!("POST /v1/{call}"), headers, "{}").status, 401, "{call}");
+            assert_eq!(
+                team.server.send(&format!("POST {CALLS_AT}/{call}"), headers, "{}").status,
+                401,
+                "{call}"
+            );
         }
     }
     clone.run(&["status"]).fails(1, "the token is wrong or was revoked");
@@ -261,7 +260,7 @@ on_each_database!(a_repeated_request_is_applied_once, |database| {
     let id = team.host.json(&["deposit", "a", "Note"])["id"].clone();
     let reinforce = |key| {
         let reply = team.server.send(
-            "POST /v1/reinforce",
+            &format!("POST {CALLS_AT}/reinforce"),
             &[("Idempotency-Key", key)],
             &json!({"id": id, "delta": 0.125, "role": "agent"}).to_string(),
         );
@@ -280,7 +279,7 @@ fn junk_is_refused_by_every_route_and_stops_nothing() {
             r#"{"trace":7,"limit":-1,"after":9223372036854775807,"seq":9223372036854775807,"with_action":true}"#,
         ] {
             let reply = team.server.send(
-                &format!("POST /v1/{call}"),
+                &format!("POST {CALLS_AT}/{call}"),
                 &[("Stigmergy-Clock", "-9223372036854775808")],
                 body,
             );
@@ -317,10 +316,22 @@ fn different_versions_say_which_to_upgrade() {
     let refusal = r#"{"jsonrpc":"2.0","error":{"code":-32000,"message":"Not found. MCP is at /mcp."}}"#;
     for (status, headers, advice) in [
         ("404 Not Found", "", "Upgrade the server"),
+        ("404 Not Found", "Stigmergy-Version: 0.3.0\r\n", "Upgrade the server"),
         ("501 Not Implemented", "Stigmergy-Version: 0.1.9\r\n", "Upgrade the server"),
         ("501 Not Implemented", "Stigmergy-Version: 10.0.0\r\n", "Upgrade this program"),
     ] {
         Dir::plain().run(&["status", "--db", &mock(response(status, headers, refusal)).0]).fails(1, advice);
+    }
+}
+
+#[test]
+fn a_client_of_another_protocol_is_told_which_side_to_upgrade() {
+    let team = Team::on(Dir::repo());
+    for (path, advice) in [("/v1/now", "Upgrade this program"), ("/v1/999/now", "Upgrade the server")] {
+        let reply = team.server.send(&format!("POST {path}"), &[], "{}");
+        // Every client prints the message and the hint of this status.
+        assert_eq!(reply.status, 403);
+        assert_eq!(serde_json::from_str::<Value>(&reply.body).unwrap()["error"]["hint"], advice);
     }
 }
 

@@ -25,7 +25,7 @@ fn relay_without_saves(server: String) -> String {
             thread::spawn(move || {
                 let mut buffer = vec![0; 1 << 16];
                 while let Ok(count @ 1..) = client.read(&mut buffer)
-                    && !buffer.starts_with(b"POST /v1/save")
+                    && !buffer.starts_with(format!("POST {}/save", super::CALLS_AT).as_bytes())
                     && server.write_all(&buffer[..count]).is_ok()
                 {}
                 client.shutdown(Shutdown::Both)

@@ -93,6 +93,23 @@ fn pgbouncer_in_transaction_mode_works_and_is_left_clean() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn a_direct_connection_prepares_its_statements() {
+    let url = super::empty_database();
+    let _ready = open(&url, "p");
+    // The trigger runs in the store's own session, and reports how many statements that has prepared.
+    psql(
+        &url,
+        "CREATE FUNCTION count_prepared() RETURNS trigger LANGUAGE plpgsql AS \
+         'BEGIN NEW.action := (SELECT count(*) FROM pg_prepared_statements); RETURN NEW; END'; \
+         CREATE TRIGGER counted BEFORE INSERT ON stigmergy.notes FOR EACH ROW EXECUTE FUNCTION count_prepared()",
+    );
+    let store = open(&url, "p");
+    store.deposit(note("Counted")).unwrap();
+    assert!(notes(&store)[0].parse::<u32>().unwrap() > 0);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn certificates_of_version_1_are_checked_like_any_other() {
     let cluster = Cluster::start();
     let (dir, file) = (Dir::plain(), |name| cluster.file(name));

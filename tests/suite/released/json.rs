@@ -1,122 +1,114 @@
-//! The keys of every tool's reply and of every command's `--json`, with their types.
+//! The keys of every tool's reply and of every command's `--json`.
+
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::Facts;
+use super::listed;
 use crate::{
     http::Replica,
     support::{Dir, Run, Running, postgres},
 };
 
+/// For each subject, the keys at any depth of what it printed.
+#[derive(Default)]
+struct Keys(HashMap<String, HashSet<String>>);
+
+impl Keys {
+    fn add(&mut self, subject: &str, value: &Value) {
+        for (key, field) in value.as_object().into_iter().flatten() {
+            self.0.entry(subject.to_owned()).or_default().insert(key.clone());
+            self.add(subject, field);
+        }
+        value.as_array().into_iter().flatten().for_each(|item| self.add(subject, item));
+    }
+}
+
 #[test]
-fn tool_replies_keep_their_keys() {
-    let (mut server, mut facts) = (Dir::repo().server(&[]), Facts::default());
+fn replies_and_outputs_keep_their_keys() {
+    let mut keys = Keys::default();
+    call_tools(&mut keys);
+    run_commands(&mut keys);
+    follow_streams(&mut keys);
+    for (subject, released) in listed(include_str!("keys.txt")) {
+        let present = keys.0.get(subject).expect(subject);
+        let gone = Vec::from_iter(released.into_iter().filter(|key| !present.contains(*key)));
+        assert!(gone.is_empty(), "{subject} has lost {gone:?}");
+    }
+}
+
+fn call_tools(keys: &mut Keys) {
+    let mut server = Dir::repo().server(&[]);
     let mut call = |tool: &str, arguments: Value| {
         let reply = server.call(tool, arguments);
-        facts.add_shape(&format!("{tool} reply"), &reply);
+        keys.add(tool, &reply);
         reply
     };
-    for kind in ["info", "attraction", "danger"] {
-        let mut note = json!({"area": "src/a.rs", "action": "Slow", "agent_id": "a", "trace_type": kind});
-        call("deposit_trace", note.clone());
-        (note["tags"], note["metadata"]) = (json!(["t"]), json!({"own": 1}));
-        let trace = call("deposit_trace", note);
-        call("reinforce_trace", json!({"trace_id": trace["id"], "delta": 0.2}));
-    }
+    let note = json!({"area": "src/a.rs", "action": "Slow", "agent_id": "a", "trace_type": "danger"});
+    let id = call("deposit_trace", note)["id"].clone();
+    call("reinforce_trace", json!({"trace_id": id, "delta": 0.2}));
     call("sense_environment", json!({"area": "."}));
     call("get_gradient", json!({"area": "."}));
     call("claim_area", json!({"area": "src", "agent_id": "a"}));
     call("claim_area", json!({"area": "src", "agent_id": "b"}));
     call("claim_area", json!({"area": "src", "agent_id": "a", "release": true}));
-    facts.assert_include(include_str!("0.2.0/replies.txt"));
 }
 
-struct Shell {
-    repo: Dir,
-    facts: Facts,
-}
-
-impl Shell {
-    fn new() -> Self {
-        let repo = Dir::repo();
-        // With git alone on PATH, `init` and `doctor` find the same faults on every machine.
-        let link = r#"mkdir "$HOME/bin" && ln -s "$(command -v git)" "$HOME/bin/git""#;
-        Run::of(repo.program("sh").args(["-c", link]), b"").ok();
-        Self { repo, facts: Facts::default() }
-    }
-
-    /// Runs a command line with `--json`, and records its exit code and the shape of its output.
-    fn run(&mut self, label: &str, line: &str) -> Value {
-        let mut command = self.repo.command(&line.split(' ').collect::<Vec<_>>());
-        let run = Run::of(command.arg("--json").env("PATH", self.repo.home().join("bin")), b"");
-        self.facts.add(format!("{label} exits {}", run.code.unwrap()));
-        let mut last = Value::Null;
-        for line in run.stdout.lines() {
-            last = serde_json::from_str(line).expect(line);
-            self.facts.add_shape(&format!("{label} output"), &last);
-        }
-        last
-    }
-}
-
-#[test]
-fn commands_keep_their_json_keys_and_exit_codes() {
-    let mut shell = Shell::new();
-    let mut id = String::new();
-    for kind in ["info", "attraction", "danger"] {
-        let line = format!(r#"deposit src/a.rs Slow --type {kind} --tag t --tag u --metadata {{"own":1}}"#);
-        id = shell.run("deposit", &line)["id"].as_str().unwrap().to_owned();
-        shell.run("reinforce", &format!("reinforce {id} 0.2"));
-    }
-    shell.run("weaken", &format!("reinforce {id} -0.1"));
-    shell.repo.write("../saved.jsonl", shell.repo.run(&["export"]).ok());
-    for (label, line) in [
-        ("sense", "sense src docs --tag t --tag u"),
-        ("sense with a budget", "sense . --max-tokens 600"),
-        ("gradient", "gradient"),
-        ("gradient with a budget", "gradient --max-tokens 600"),
-        ("claim", "claim src docs --agent a"),
-        ("refused claim", "claim src --agent b"),
-        ("status", "status"),
-        ("release", "release --agent a"),
-        ("export", "export"),
-        ("resolve", &format!("resolve {id}")),
-        ("failure", &format!("resolve {id}")),
-        ("wrong usage", "deposit a b --intensity 7"),
-        ("import", "import ../saved.jsonl"),
-        ("token create", "token create ci"),
-        ("token list", "token list"),
-        ("token revoke", "token revoke ci"),
-        ("dry init", "init --client claude --dry-run"),
-        ("init", "init --client claude,codex --client gemini"),
-        ("doctor with a fault", "doctor"),
-        ("dry uninstall", "uninstall --dry-run"),
-        ("uninstall", "uninstall"),
+fn run_commands(keys: &mut Keys) {
+    let repo = Dir::repo();
+    // With git alone on PATH, `init` and `doctor` find the same faults on every machine.
+    let link = r#"mkdir "$HOME/bin" && ln -s "$(command -v git)" "$HOME/bin/git""#;
+    Run::of(repo.program("sh").args(["-c", link]), b"").ok();
+    repo.git(&["init", "-q", "--bare", "../remote.git"]);
+    let id =
+        repo.json(&["deposit", "src/a.rs", "Slow", "--type", "danger"])["id"].as_str().unwrap().to_owned();
+    repo.write("../saved.jsonl", repo.run(&["export"]).ok());
+    for (subject, line, code) in [
+        ("deposit", "deposit src/a.rs Slow", 0),
+        ("reinforce", &format!("reinforce {id} 0.2"), 0),
+        ("sense", "sense src docs", 0),
+        ("sense with a budget", "sense . --max-tokens 600", 0),
+        ("gradient", "gradient", 0),
+        ("claim", "claim src docs --agent a", 0),
+        ("refused claim", "claim src --agent b", 1),
+        ("status", "status", 0),
+        ("release", "release --agent a", 0),
+        ("export", "export", 0),
+        ("pin", &format!("pin {id}"), 0),
+        ("sync", "sync ../remote.git", 0),
+        ("resolve", &format!("resolve {id}"), 0),
+        ("failure", &format!("resolve {id}"), 1),
+        ("wrong usage", "deposit a b --intensity 7", 2),
+        ("import", "import ../saved.jsonl", 0),
+        ("token create", "token create ci", 0),
+        ("token list", "token list", 0),
+        ("token revoke", "token revoke ci", 0),
+        ("init", "init --client claude,codex --client gemini", 0),
+        ("doctor with a fault", "doctor", 1),
+        ("uninstall", "uninstall", 0),
     ] {
-        shell.run(label, line);
+        let mut command = repo.command(&Vec::from_iter(line.split(' ')));
+        let run = Run::of(command.arg("--json").env("PATH", repo.home().join("bin")), b"");
+        assert_eq!(run.code, Some(code), "{line}: {run:?}");
+        run.stdout.lines().for_each(|line| keys.add(subject, &serde_json::from_str(line).expect(line)));
     }
-    shell.facts.assert_include(include_str!("0.2.0/outputs.txt"));
 }
 
-#[test]
-fn watch_and_map_keep_their_json_keys() {
-    let (repo, mut facts) = (Dir::repo(), Facts::default());
+fn follow_streams(keys: &mut Keys) {
+    let repo = Dir::repo();
     let mut watch = Running::start(&repo, &["watch", "--json"]);
     let mut observe = |_: String| {
         let mark = watch.json();
-        facts.add_shape(&format!("watch {} output", mark["mark"].as_str().unwrap()), &mark);
+        keys.add(&format!("watch {}", mark["mark"].as_str().unwrap()), &mark);
     };
-    observe(repo.run(&["deposit", "src/a.rs", "Slow", "--tag", "t"]).ok());
+    observe(repo.run(&["deposit", "src/a.rs", "Slow"]).ok());
     observe(repo.run(&["claim", "docs"]).ok());
     let edit = json!({"session_id": "s", "hook_event_name": "PostToolUse", "cwd": repo.path,
         "tool_name": "Edit", "tool_input": {"file_path": repo.join("src/b.rs")}});
     observe(repo.pipe(&["hook", "claude"], edit.to_string()).ok());
-    for command in [&["map"][..], &["demo", "--map"]] {
-        let mut map = Running::start(&repo, &[command, &["--no-open", "--addr", "0", "--json"]].concat());
-        facts.add_shape(&format!("{} output", command.join(" ")), &map.json());
-        map.interrupt();
-    }
-    facts.assert_include(include_str!("0.2.0/streams.txt"));
+    let mut map = Running::start(&repo, &["map", "--no-open", "--addr", "0", "--json"]);
+    keys.add("map", &map.json());
+    map.interrupt();
 }
 
 #[test]

@@ -58,6 +58,7 @@ functions! {
         fn clock(this: OpenOptions, clock: impl Fn() -> SystemTime + Send + Sync + 'static) -> OpenOptions;
         fn directory(this: OpenOptions, directory: impl Into<PathBuf>) -> OpenOptions;
         fn project(this: OpenOptions, project: impl Into<String>) -> OpenOptions;
+        fn token(this: OpenOptions, token: impl Into<String>) -> OpenOptions;
         fn sync_every_write(this: OpenOptions, sync_every_write: bool) -> OpenOptions;
         fn open(this: &OpenOptions, location: impl AsRef<Path>) -> Result<TraceStore>;
     }
@@ -110,6 +111,7 @@ functions! {
         fn decay_hours(this: &Trace) -> f64;
         fn created_at(this: &Trace) -> SystemTime;
         fn reinforced_at(this: &Trace) -> Option<SystemTime>;
+        fn is_pinned(this: &Trace) -> bool;
         fn tags(this: &Trace) -> &[String];
         fn metadata_json(this: &Trace) -> &str;
     }
@@ -150,12 +152,3 @@ implementations! {
 
 const _: fn(Result<u8>) -> std::result::Result<u8, Error> = |result| result;
 const _: fn(Result<u8, i8>) -> std::result::Result<u8, i8> = |result| result;
-
-/// A caller can cast a variant to a number, so their order is released too.
-#[test]
-fn variants_keep_their_numbers() {
-    assert_eq!([TraceType::Info, TraceType::Attraction, TraceType::Danger].map(|it| it as u8), [0, 1, 2]);
-    let kinds = [ErrorKind::Invalid, ErrorKind::NotFound, ErrorKind::Refused, ErrorKind::Unavailable];
-    assert_eq!(kinds.map(|it| it as u8), [0, 1, 2, 3]);
-    assert_eq!([Replies::Json, Replies::Brief, Replies::default()].map(|it| it as u8), [0, 1, 0]);
-}

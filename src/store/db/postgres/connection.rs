@@ -15,9 +15,9 @@ use futures_util::{
 use tokio_postgres::{Client, Error, Statement, types::ToSql};
 
 use super::{
-    failure::Fault,
+    failure::DatabaseFault,
     runtime::{wait, within},
-    statement::{Answer, Request},
+    statement::{BoundStatement, ResultSet},
 };
 use crate::store::db::{Param, params};
 
@@ -40,7 +40,7 @@ pub(super) struct Connection {
     prepared: HashMap<u64, Option<Statement>>,
     socket: Socket,
     timeout: Duration,
-    queued: Vec<Request>,
+    queued: Vec<BoundStatement>,
     /// Statements that are queued or sent, and have not completed.
     pub(super) unanswered: usize,
     /// Whether the session is ours alone, and so can keep settings and prepared statements.
@@ -87,28 +87,35 @@ impl Connection {
 
     /// Queues a statement that has `?0` for the project.
     pub(super) fn queue(&mut self, sql: &str, project: i64, params: &[Param<'_>]) {
-        self.queued.push(Request::new(sql, project, params));
+        self.queued.push(BoundStatement::new(sql, project, params));
         self.unanswered += 1;
     }
 
     /// Runs what is queued, and gives the answers to the last few statements.
-    pub(super) fn exchange(&mut self, few: usize) -> Result<Vec<Answer>, Fault> {
+    pub(super) fn exchange(&mut self, few: usize) -> Result<Vec<ResultSet>, DatabaseFault> {
         wait(self.send()).map(|mut answers| answers.split_off(answers.len() - few))
     }
 
     /// Runs a statement, after any that are queued.
-    pub(super) fn ask(&mut self, sql: &str, project: i64, params: &[Param<'_>]) -> Result<Answer, Fault> {
+    pub(super) fn ask(
+        &mut self,
+        sql: &str,
+        project: i64,
+        params: &[Param<'_>],
+    ) -> Result<ResultSet, DatabaseFault> {
         self.queue(sql, project, params);
         Ok(self.exchange(1)?.pop().unwrap_or_default())
     }
 
     /// Runs plain SQL, which may be several statements. Nothing may be queued.
-    pub(super) fn script(&mut self, sql: &str) -> Result<(), Fault> {
+    pub(super) fn script(&mut self, sql: &str) -> Result<(), DatabaseFault> {
         wait(within(self.timeout, self.socket.carry(self.client.batch_execute(sql))))
     }
 
     /// Ends a transaction that has only read. Nothing depends on the answer, so nobody waits for it.
-    pub(super) fn end_read(&mut self) -> Result<(), Fault> {
+    pub(super) fn end_read(&mut self) -> Result<(), DatabaseFault> {
+        self.queued.clear();
+        self.unanswered = 0;
         let sent = self.client.batch_execute("COMMIT").now_or_never().unwrap_or(Ok(()));
         wait(async {
             (&mut self.socket.0).now_or_never().transpose()?;
@@ -116,7 +123,7 @@ impl Connection {
         })
     }
 
-    pub(super) async fn send(&mut self) -> Result<Vec<Answer>, Fault> {
+    pub(super) async fn send(&mut self) -> Result<Vec<ResultSet>, DatabaseFault> {
         // Each is written when it is first polled, so all leave in order before any answer is awaited.
         let mut running = FuturesOrdered::new();
         for request in mem::take(&mut self.queued) {
@@ -140,10 +147,10 @@ impl Connection {
 /// A statement is prepared beside its first use, since preparing it before would cost a round trip.
 async fn run(
     client: &Client,
-    request: Request,
+    request: BoundStatement,
     prepared: Option<Statement>,
     prepares: bool,
-) -> Result<(Answer, Option<(u64, Statement)>), Error> {
+) -> Result<(ResultSet, Option<(u64, Statement)>), Error> {
     let values = Vec::from_iter(request.values.iter().map(|value| &**value as &(dyn ToSql + Sync)));
     let sql = if prepared.is_some() { String::new() } else { request.translated() };
     let answer = async {
@@ -155,7 +162,7 @@ async fn run(
             }
         });
         let rows = stream.as_mut().try_collect().await?;
-        Ok::<_, Error>(Answer { rows, changed: stream.rows_affected().unwrap_or(0) })
+        Ok::<_, Error>(ResultSet { rows, changed: stream.rows_affected().unwrap_or(0) })
     };
     let new = OptionFuture::from(prepares.then(|| client.prepare_typed(&sql, &request.types)));
     let (answer, new) = join(answer, new).await;
@@ -166,14 +173,14 @@ async fn run(
 struct Socket(Fuse<BoxFuture<'static, Result<(), Error>>>);
 
 impl Socket {
-    async fn carry<T>(&mut self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Fault> {
-        let closed = || Fault::Broken(io::Error::other("the server closed the connection"));
+    async fn carry<T>(&mut self, work: impl Future<Output = Result<T, Error>>) -> Result<T, DatabaseFault> {
+        let closed = || DatabaseFault::Broken(io::Error::other("the server closed the connection"));
         match select(pin!(work), &mut self.0).await {
             Either::Left((outcome, _)) => Ok(outcome?),
             // The server's last words may have come with the end.
             Either::Right((end, work)) => match work.now_or_never() {
                 Some(outcome) if !outcome.as_ref().is_err_and(Error::is_closed) => Ok(outcome?),
-                _ => Err(end.map_or_else(Fault::from, |()| closed())),
+                _ => Err(end.map_or_else(DatabaseFault::from, |()| closed())),
             },
         }
     }

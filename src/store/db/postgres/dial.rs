@@ -8,15 +8,20 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{
     connection::Connection,
-    failure::Fault,
-    greeting,
+    failure::DatabaseFault,
     runtime::within,
     tls,
-    url::{Host, SslMode, Url},
+    url::{DatabaseHost, SslMode, Url},
 };
-use crate::{base::error::Result, store::db::Options};
+use crate::{
+    base::error::Result,
+    store::db::{Options, params},
+};
 
-const PROBE: &str = "SELECT pg_backend_pid(), pg_is_in_recovery()";
+/// Asks whether the session is ours alone, and whether the server is a standby. A session that began with our
+/// own greeting has our name from the `client`. A pooler opens its sessions itself, and sets the name later.
+const PROBE: &str = "SELECT source = 'client' AND setting = ?1, pg_is_in_recovery() \
+    FROM pg_catalog.pg_settings WHERE name = 'application_name'";
 
 pub(super) struct Dialer {
     pub(super) url: Url,
@@ -31,13 +36,13 @@ impl Dialer {
         Ok(Self { url, tls, timeout: options.timeout, is_for_hook: options.is_for_hook })
     }
 
-    async fn first_usable(&self) -> Result<Connection, Fault> {
+    async fn first_usable(&self) -> Result<Connection, DatabaseFault> {
         let share = self.timeout / self.url.hosts.len() as u32;
         let limit = match self.url.connect_timeout {
             Some(asked) if asked < share || !self.is_for_hook => asked,
             _ => share,
         };
-        let mut outcome = Err(Fault::Missing);
+        let mut outcome = Err(DatabaseFault::Missing);
         for host in &self.url.hosts {
             outcome = within(limit, self.with_or_without_tls(host, limit)).await;
             if outcome.is_ok() {
@@ -47,7 +52,11 @@ impl Dialer {
         outcome
     }
 
-    async fn with_or_without_tls(&self, host: &Host, limit: Duration) -> Result<Connection, Fault> {
+    async fn with_or_without_tls(
+        &self,
+        host: &DatabaseHost,
+        limit: Duration,
+    ) -> Result<Connection, DatabaseFault> {
         let mode = match self.url.ssl_mode {
             _ if host.name.starts_with('/') && host.address.is_none() => config::SslMode::Disable,
             SslMode::Disable => config::SslMode::Disable,
@@ -55,7 +64,8 @@ impl Dialer {
             _ => config::SslMode::Require,
         };
         // A wrong password has another code, and so is not sent again in the clear.
-        let is_turned_away = |fault: &Fault| matches!(fault, Fault::Tls(_)) || fault.has_code("28000");
+        let is_turned_away =
+            |fault: &DatabaseFault| matches!(fault, DatabaseFault::Tls(_)) || fault.has_code("28000");
         match self.open(host, mode, limit).await {
             Err(first) if mode == config::SslMode::Prefer && is_turned_away(&first) => {
                 let second = self.open(host, config::SslMode::Disable, limit).await;
@@ -65,27 +75,33 @@ impl Dialer {
         }
     }
 
-    async fn open(&self, host: &Host, mode: config::SslMode, limit: Duration) -> Result<Connection, Fault> {
+    async fn open(
+        &self,
+        host: &DatabaseHost,
+        mode: config::SslMode,
+        limit: Duration,
+    ) -> Result<Connection, DatabaseFault> {
         let mut config = self.url.login.clone();
         // A name may have a second address, which needs time too.
         config.host(&host.name).port(host.port).ssl_mode(mode).connect_timeout(limit * 2 / 3);
         host.address.map(|address| config.hostaddr(address));
         let (client, socket) = Config::connect(&config, self.tls.clone()).await?;
         if !matches!(socket.parameter("server_encoding"), None | Some("UTF8" | "SQL_ASCII")) {
-            return Err(Fault::Setup("its encoding is not UTF8".into(), "Create a database that has it"));
+            return Err(DatabaseFault::Setup(
+                "its encoding is not UTF8".into(),
+                "Create a database that has it",
+            ));
         }
         // A hook ends too soon to gain from a session of its own, and so saves the question.
         let needs_probe = !self.is_for_hook || socket.parameter("in_hot_standby") != Some("off");
-        let greeted_by = greeting::process_id(&client).await;
         let mut connection = Connection::new(client, socket, self.timeout);
         if needs_probe {
-            connection.queue(PROBE, 0, &[]);
-            let Some([process, 0]) = connection.send().await?.pop().and_then(|answer| answer.numbers())
+            connection.queue(PROBE, 0, params![config.get_application_name().unwrap_or_default()]);
+            let Some([is_direct, 0]) = connection.send().await?.pop().and_then(|answer| answer.numbers())
             else {
-                return Err(Fault::Setup("it is a standby".into(), "Name the primary server"));
+                return Err(DatabaseFault::Setup("it is a standby".into(), "Name the primary server"));
             };
-            // A pooler greets its clients with an id of its own making.
-            if greeted_by == Some(process) {
+            if is_direct == 1 {
                 connection.keep_session();
             }
         }
@@ -95,10 +111,10 @@ impl Dialer {
 
 impl Manager for Dialer {
     type Type = Connection;
-    type Error = Fault;
+    type Error = DatabaseFault;
 
     /// A server that is full is asked again, since hooks hold their connections only for a moment.
-    async fn create(&self) -> Result<Connection, Fault> {
+    async fn create(&self) -> Result<Connection, DatabaseFault> {
         let deadline = Instant::now() + self.timeout * 3 / 4;
         loop {
             match self.first_usable().await {
@@ -111,7 +127,7 @@ impl Manager for Dialer {
     }
 
     /// A test would cost a round trip, so `Pool::start` repeats its first step instead.
-    async fn recycle(&self, _: &mut Connection, _: &Metrics) -> RecycleResult<Fault> {
+    async fn recycle(&self, _: &mut Connection, _: &Metrics) -> RecycleResult<DatabaseFault> {
         Ok(())
     }
 }

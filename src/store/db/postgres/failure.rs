@@ -8,7 +8,7 @@ use crate::{
     store::db::tables::FORMAT,
 };
 
-pub(super) enum Fault {
+pub(super) enum DatabaseFault {
     Broken(io::Error),
     /// No answer came in this long.
     Silent(Duration),
@@ -24,18 +24,18 @@ pub(super) enum Fault {
     Setup(String, &'static str),
     /// The tables, or the project, are not there.
     Missing,
-    /// The tables have an older format, which can be read but not written.
+    /// The tables have an older format.
     Outdated,
     TooNew(i64),
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for DatabaseFault {
     fn from(cause: io::Error) -> Self {
         Self::Broken(cause)
     }
 }
 
-impl From<tokio_postgres::Error> for Fault {
+impl From<tokio_postgres::Error> for DatabaseFault {
     fn from(error: tokio_postgres::Error) -> Self {
         if let Some(error) = error.as_db_error() {
             return Self::Server {
@@ -68,7 +68,7 @@ impl From<tokio_postgres::Error> for Fault {
     }
 }
 
-impl Fault {
+impl DatabaseFault {
     /// Whether the other end has closed the connection, as it does when it restarts.
     pub(super) fn is_hang_up(&self) -> bool {
         match self {
@@ -116,7 +116,7 @@ impl Fault {
                 Error::refused(format!("{url} is not ready")).with_hint("run `stigmergy-mcp status` once")
             }
             Self::Outdated => unusable(
-                "its tables have an older format, which this user may read but not upgrade".to_owned(),
+                "its tables have an older format, which this user may not upgrade".to_owned(),
                 "Run `stigmergy-mcp status` once as the user who owns them",
             ),
             Self::TooNew(version) => Error::too_new(url, version, FORMAT),

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{connection::Connection, failure::Fault, pool::Pool};
+use super::{connection::Connection, failure::DatabaseFault, pool::Pool};
 use crate::store::db::{Access, params, tables::FORMAT};
 
 /// Entry `n` takes a database from format `n` to `n + 1`.
@@ -25,7 +25,7 @@ pub(super) fn find_project(
     connection: &mut Connection,
     name: &str,
     create: bool,
-) -> Result<(i64, i64), Fault> {
+) -> Result<(i64, i64), DatabaseFault> {
     connection.begin(BEGIN_WRITE);
     let format = version(connection)?;
     let found = match if format > 0 { number_of(connection, name)? } else { None } {
@@ -35,17 +35,17 @@ pub(super) fn find_project(
             migrate(connection)?;
             (make(connection, name)?, FORMAT)
         }
-        None => return Err(Fault::Missing),
+        None => return Err(DatabaseFault::Missing),
     };
     connection.script("COMMIT")?;
     Ok(found)
 }
 
-/// Brings tables of an older format up to date, waiting for others as long as `access` does.
-pub(super) fn upgrade(pool: &Pool, access: Access) -> Result<(), Fault> {
-    let deadline = Instant::now() + access.timeout(pool.timeout);
+/// Brings tables of an older format up to date.
+pub(super) fn upgrade(pool: &Pool) -> Result<(), DatabaseFault> {
+    let deadline = Instant::now() + pool.timeout;
     loop {
-        let upgraded = pool.start(access, |connection| {
+        let upgraded = pool.start(Access::Write, |connection| {
             connection.begin(BEGIN_WRITE);
             migrate(connection)?;
             connection.script("COMMIT")
@@ -54,13 +54,13 @@ pub(super) fn upgrade(pool: &Pool, access: Access) -> Result<(), Fault> {
             Err(fault) if fault.has_code("55P03") && Instant::now() + BETWEEN_UPGRADES < deadline => {
                 thread::sleep(BETWEEN_UPGRADES);
             }
-            Err(fault) if fault.has_code("42501") => return Err(Fault::Outdated),
+            Err(fault) if fault.has_code("42501") => return Err(DatabaseFault::Outdated),
             other => return other.map(|(mut lease, ())| lease.give_back()),
         }
     }
 }
 
-fn migrate(connection: &mut Connection) -> Result<(), Fault> {
+fn migrate(connection: &mut Connection) -> Result<(), DatabaseFault> {
     // Even `IF NOT EXISTS` fails in a race. Another process may do the work while this one waits.
     connection.queue(LOCK, 0, &[]);
     let done = version(connection)?;
@@ -78,28 +78,28 @@ fn migrate(connection: &mut Connection) -> Result<(), Fault> {
     connection.ask("UPDATE format SET version = ?1", 0, params![FORMAT]).map(drop)
 }
 
-fn make(connection: &mut Connection, name: &str) -> Result<i64, Fault> {
+fn make(connection: &mut Connection, name: &str) -> Result<i64, DatabaseFault> {
     connection.queue(LOCK, 0, &[]);
     let insert =
         "INSERT INTO counter (name) SELECT ?1 WHERE NOT EXISTS (SELECT FROM counter WHERE name = ?1)";
     connection.queue(insert, 0, params![name]);
-    number_of(connection, name)?.ok_or(Fault::Missing)
+    number_of(connection, name)?.ok_or(DatabaseFault::Missing)
 }
 
 /// It is 0 where there are no tables.
-fn version(connection: &mut Connection) -> Result<i64, Fault> {
+fn version(connection: &mut Connection) -> Result<i64, DatabaseFault> {
     let table = "SELECT 1 FROM pg_catalog.pg_class JOIN pg_catalog.pg_namespace ON pg_namespace.oid = relnamespace \
                  WHERE nspname = 'stigmergy' AND relname = 'format'";
     if connection.ask(table, 0, &[])?.rows.is_empty() {
         return Ok(0);
     }
     match connection.ask("SELECT version FROM stigmergy.format", 0, &[])?.numbers() {
-        Some([version]) if version > FORMAT => Err(Fault::TooNew(version)),
+        Some([version]) if version > FORMAT => Err(DatabaseFault::TooNew(version)),
         found => Ok(found.map_or(0, |[version]| version.max(0))),
     }
 }
 
-fn number_of(connection: &mut Connection, name: &str) -> Result<Option<i64>, Fault> {
+fn number_of(connection: &mut Connection, name: &str) -> Result<Option<i64>, DatabaseFault> {
     let found = connection.ask("SELECT project FROM counter WHERE name = ?1", 0, params![name])?.numbers();
     Ok(found.map(|[number]| number))
 }

@@ -5,7 +5,6 @@ mod connection;
 mod dial;
 mod failure;
 mod format;
-mod greeting;
 mod pool;
 mod runtime;
 mod statement;
@@ -19,10 +18,10 @@ use std::sync::{
 };
 
 pub(crate) use self::url::relative_file_in;
-use self::{failure::Fault, pool::Pool, transaction::Transaction, url::Url};
+use self::{failure::DatabaseFault, pool::Pool, transaction::Transaction, url::Url};
 use super::{
-    Access, Database, Options, Param, Project, Row, Statements,
-    tables::{Dialect, FORMAT},
+    Access, Database, Options, Param, SqlRow, Statements, StoredProject,
+    tables::{FORMAT, SqlDialect},
 };
 use crate::base::error::{Error, Result};
 
@@ -47,36 +46,33 @@ impl Postgres {
         };
         match found {
             // The first call that gets through looks for the project again.
-            Err(Fault::Broken(_) | Fault::Silent(_)) if options.may_be_down => Ok(database),
+            Err(DatabaseFault::Broken(_) | DatabaseFault::Silent(_)) if options.may_be_down => Ok(database),
             found => found.map_err(|fault| fault.explain(&database.pool)).map(|()| database),
         }
     }
 
-    fn find_project(&self) -> Result<(), Fault> {
+    fn find_project(&self) -> Result<(), DatabaseFault> {
         let find = |connection: &mut _| format::find_project(connection, &self.name, self.create);
         let (mut lease, (number, found_format)) = self.pool.start(Access::Read, find)?;
         lease.give_back();
         self.number.store(number, Ordering::Relaxed);
-        if self.create && found_format < FORMAT {
-            // A busy database, or another user's, can still be read, and the first write tries again.
-            let _ = format::upgrade(&self.pool, Access::Optional);
-        }
-        Ok(())
+        if found_format < FORMAT { format::upgrade(&self.pool) } else { Ok(()) }
     }
 
     fn number(&self) -> i64 {
         self.number.load(Ordering::Relaxed)
     }
 
-    /// Takes the first step of some work, and again if the project has to be looked for first.
-    fn start<T>(&self, mut step: impl FnMut(i64) -> Result<T, Fault>) -> Result<T> {
+    /// Takes the first step of some work, and again if the project had to be found or its tables upgraded.
+    fn start<T>(&self, mut step: impl FnMut(i64) -> Result<T, DatabaseFault>) -> Result<T> {
         match step(self.number()) {
-            Err(Fault::Missing) if self.name.is_empty() => {
+            Err(DatabaseFault::Missing) if self.name.is_empty() => {
                 return Err(Error::invalid("there is no such project"));
             }
             Err(fault) if fault.means_missing() && !self.name.is_empty() => {
                 self.find_project().and_then(|()| step(self.number()))
             }
+            Err(DatabaseFault::Outdated) => format::upgrade(&self.pool).and_then(|()| step(self.number())),
             other => other,
         }
         .map_err(|fault| fault.explain(&self.pool))
@@ -93,11 +89,8 @@ impl Database for Postgres {
         if access == Access::SingleQuery {
             return work(&mut SingleQuery(self));
         }
-        let begin = |number| Transaction::begin(&self.pool, access, number, &self.name);
-        let mut transaction = self.start(|number| match begin(number) {
-            Err(Fault::Outdated) => format::upgrade(&self.pool, access).and_then(|()| begin(number)),
-            begun => begun,
-        })?;
+        let mut transaction =
+            self.start(|number| Transaction::begin(&self.pool, access, number, &self.name))?;
         self.number.store(transaction.project, Ordering::Relaxed);
         match work(&mut transaction) {
             Ok(()) => transaction.commit(),
@@ -112,8 +105,8 @@ impl Database for Postgres {
         self.pool.url().to_string()
     }
 
-    fn project(&self) -> Option<Project<'_>> {
-        Some(Project { name: &self.name, number: self.number() })
+    fn project(&self) -> Option<StoredProject<'_>> {
+        Some(StoredProject { name: &self.name, number: self.number() })
     }
 
     fn project_numbered(&self, number: i64) -> Option<Arc<dyn Database>> {
@@ -129,12 +122,11 @@ impl Database for Postgres {
 struct SingleQuery<'a>(&'a Postgres);
 
 impl Statements for SingleQuery<'_> {
-    /// The format is not known beforehand, so the query must suit every one.
-    fn dialect(&self) -> Dialect {
-        Dialect { has_projects: true, format: FORMAT }
+    fn dialect(&self) -> SqlDialect {
+        SqlDialect::Postgres
     }
 
-    fn query(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn Row)) -> Result<()> {
+    fn query(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn SqlRow)) -> Result<()> {
         let Postgres { pool, name, .. } = self.0;
         self.0.start(|number| transaction::single_query(pool, (number, name), (sql, params), each))
     }

@@ -15,7 +15,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use super::{
     connection::Connection,
     dial::Dialer,
-    failure::Fault,
+    failure::DatabaseFault,
     runtime::{wait, within},
     url::Url,
 };
@@ -55,7 +55,11 @@ impl Pool {
     }
 
     /// Waits for the right to write to a project.
-    pub(super) fn turn(&self, access: Access, project: i64) -> Result<Option<OwnedSemaphorePermit>, Fault> {
+    pub(super) fn turn(
+        &self,
+        access: Access,
+        project: i64,
+    ) -> Result<Option<OwnedSemaphorePermit>, DatabaseFault> {
         if access.is_read() {
             return Ok(None);
         }
@@ -63,7 +67,7 @@ impl Pool {
             .or_insert_with(|| Arc::new(Semaphore::new(WRITERS_PER_PROJECT)))
             .clone();
         wait(within(access.timeout(self.timeout), async { Ok(writers.acquire_owned().await.ok()) }))
-            .map_err(|_| Fault::Busy)
+            .map_err(|_| DatabaseFault::Busy)
     }
 
     /// Runs the first step of some work, which must be safe to repeat: a resting connection may turn
@@ -71,15 +75,15 @@ impl Pool {
     pub(super) fn start<T>(
         &self,
         access: Access,
-        mut step: impl FnMut(&mut Connection) -> Result<T, Fault>,
-    ) -> Result<(Lease, T), Fault> {
+        mut step: impl FnMut(&mut Connection) -> Result<T, DatabaseFault>,
+    ) -> Result<(Lease, T), DatabaseFault> {
         self.connections.retain(|it, _| !it.used_at.elapsed().is_ok_and(|rest| rest > LONGEST_REST));
         let timeouts = Timeouts { wait: Some(access.timeout(self.timeout)), ..Timeouts::new() };
         loop {
             let connection = wait(async {
                 self.connections.timeout_get(&timeouts).await.map_err(|error| match error {
                     PoolError::Backend(fault) => fault,
-                    _ => Fault::Busy,
+                    _ => DatabaseFault::Busy,
                 })
             })?;
             let has_rested = Object::metrics(&connection).recycle_count > 0;
@@ -92,16 +96,16 @@ impl Pool {
     }
 
     /// What ended one connection has most likely ended the others.
-    pub(super) fn learn_from(&self, fault: &Fault) {
-        if fault.is_hang_up() || matches!(fault, Fault::Silent(_)) {
+    pub(super) fn learn_from(&self, fault: &DatabaseFault) {
+        if fault.is_hang_up() || matches!(fault, DatabaseFault::Silent(_)) {
             self.connections.retain(|_, _| false);
         }
     }
 }
 
 impl Lease {
-    pub(super) fn connection(&mut self) -> Result<&mut Connection, Fault> {
-        self.connection.as_deref_mut().ok_or(Fault::FailedEarlier)
+    pub(super) fn connection(&mut self) -> Result<&mut Connection, DatabaseFault> {
+        self.connection.as_deref_mut().ok_or(DatabaseFault::FailedEarlier)
     }
 
     pub(super) fn give_back(&mut self) {

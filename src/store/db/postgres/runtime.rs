@@ -7,7 +7,7 @@ use tokio::{
     task::coop::unconstrained,
 };
 
-use super::failure::Fault;
+use super::failure::DatabaseFault;
 
 /// Its one thread only watches sockets and timers. It starts with the first use of PostgreSQL.
 static WATCHER: LazyLock<io::Result<Handle>> = LazyLock::new(|| {
@@ -18,7 +18,7 @@ static WATCHER: LazyLock<io::Result<Handle>> = LazyLock::new(|| {
 });
 
 /// Does the work on this thread.
-pub(super) fn wait<T>(work: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
+pub(super) fn wait<T>(work: impl Future<Output = Result<T, DatabaseFault>>) -> Result<T, DatabaseFault> {
     let _context = WATCHER.as_ref().map_err(|cause| io::Error::other(cause.to_string()))?.enter();
     // A caller's task cannot yield here, so its budget must not apply.
     pollster::block_on(unconstrained(work))
@@ -26,7 +26,7 @@ pub(super) fn wait<T>(work: impl Future<Output = Result<T, Fault>>) -> Result<T,
 
 pub(super) async fn within<T>(
     limit: Duration,
-    work: impl Future<Output = Result<T, Fault>>,
-) -> Result<T, Fault> {
-    tokio::time::timeout(limit, work).await.unwrap_or(Err(Fault::Silent(limit)))
+    work: impl Future<Output = Result<T, DatabaseFault>>,
+) -> Result<T, DatabaseFault> {
+    tokio::time::timeout(limit, work).await.unwrap_or(Err(DatabaseFault::Silent(limit)))
 }

@@ -5,15 +5,15 @@ use std::{borrow::Cow, error::Error};
 use tokio_postgres::types::{FromSql, ToSql, Type};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::store::db::{Param, Row};
+use crate::store::db::{Param, SqlRow};
 
-pub(super) struct Request {
+pub(super) struct BoundStatement {
     pub(super) sql: String,
     pub(super) values: Vec<Box<dyn ToSql + Send + Sync>>,
     pub(super) types: Vec<Type>,
 }
 
-impl Request {
+impl BoundStatement {
     /// The statement has `?0` for the project.
     pub(super) fn new(sql: &str, project: i64, params: &[Param<'_>]) -> Self {
         // Binding any value takes a snapshot, which is too early for `BEGIN`.
@@ -52,12 +52,12 @@ impl Request {
 }
 
 #[derive(Default)]
-pub(super) struct Answer {
+pub(super) struct ResultSet {
     pub(super) rows: Vec<tokio_postgres::Row>,
     pub(super) changed: u64,
 }
 
-impl Answer {
+impl ResultSet {
     /// The numbers in its one row.
     pub(super) fn numbers<const N: usize>(&self) -> Option<[i64; N]> {
         self.rows.last().map(|row| std::array::from_fn(|column| row.int(column)))
@@ -65,7 +65,7 @@ impl Answer {
 }
 
 /// A column must be read as the kind of value that it is: an integer or boolean, a double, or text.
-impl Row for tokio_postgres::Row {
+impl SqlRow for tokio_postgres::Row {
     fn int(&self, column: usize) -> i64 {
         self.try_get(column).map_or(0, |Integer(value)| value)
     }

@@ -1,13 +1,13 @@
 //! Runs statements in one PostgreSQL transaction.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range};
 
 use super::{
     connection::Connection,
-    failure::Fault,
+    failure::DatabaseFault,
     format::{BEGIN_WRITE, LOCK},
     pool::{Lease, Pool},
-    statement::Answer,
+    statement::ResultSet,
 };
 use crate::{
     base::{
@@ -15,8 +15,8 @@ use crate::{
         time::Millis,
     },
     store::db::{
-        Access, EachNumbered, Param, Row, Statements, params,
-        tables::{Dialect, FORMAT},
+        Access, EachNumbered, Param, SqlRow, Statements, params,
+        tables::{FORMAT, SqlDialect},
     },
 };
 
@@ -53,19 +53,23 @@ pub(super) struct Transaction<'a> {
     lease: Lease,
     access: Access,
     pub(super) project: i64,
-    format: i64,
     counter: i64,
     now: Millis,
     submitted: usize,
-    /// The answers that rehearsals have asked for, by query and parameters.
-    ahead: HashMap<String, Answer>,
-    /// During a rehearsal, the queries that it has queued.
-    missed: Option<Vec<String>>,
+    /// Statements are numbered from 0. These are the numbers of those that are queued and not yet sent.
+    unsent: Range<usize>,
+    /// The rows that have arrived and have not been collected, by their statement's number.
+    arrived: HashMap<usize, Vec<tokio_postgres::Row>>,
 }
 
 impl<'a> Transaction<'a> {
     /// Checks that the project still has this name, unless the name is empty.
-    pub(super) fn begin(pool: &'a Pool, access: Access, project: i64, name: &str) -> Result<Self, Fault> {
+    pub(super) fn begin(
+        pool: &'a Pool,
+        access: Access,
+        project: i64,
+        name: &str,
+    ) -> Result<Self, DatabaseFault> {
         let (mut lease, state) = pool.start(access, |connection| {
             let is_read = access.is_read();
             connection.begin(if is_read { BEGIN_READ } else { BEGIN_WRITE });
@@ -82,10 +86,10 @@ impl<'a> Transaction<'a> {
             let which = if is_read && project == 0 && !name.is_empty() { BY_NAME } else { BY_NUMBER };
             connection.ask(&format!("{STATE} {which}"), project, params![name])
         })?;
-        match usable(&state, access) {
-            Ok([format, counter, now, project]) => {
-                let (submitted, ahead, missed) = Default::default();
-                Ok(Self { pool, lease, access, project, format, counter, now, submitted, ahead, missed })
+        match usable(&state) {
+            Ok([_, counter, now, project]) => {
+                let (submitted, unsent, arrived) = Default::default();
+                Ok(Self { pool, lease, access, project, counter, now, submitted, unsent, arrived })
             }
             Err(fault) => {
                 lease.connection()?.script("ROLLBACK")?;
@@ -109,7 +113,7 @@ impl<'a> Transaction<'a> {
         if let Err(fault) = connection.exchange(0) {
             pool.learn_from(&fault);
             // A pooler reports a lost server as an error too, whatever that server had done by then.
-            let failed_before_commit = matches!(fault, Fault::Server { .. })
+            let failed_before_commit = matches!(fault, DatabaseFault::Server { .. })
                 && !fault.is_hang_up()
                 && connection.unanswered >= COMMIT.len();
             let error = fault.explain(pool);
@@ -131,88 +135,75 @@ impl<'a> Transaction<'a> {
         }
     }
 
-    fn attempt<T>(&mut self, step: impl FnOnce(&mut Connection, i64) -> Result<T, Fault>) -> Result<T> {
-        self.lease.connection().and_then(|connection| step(connection, self.project)).map_err(|fault| {
+    fn attempt<T>(&mut self, step: impl FnOnce(&mut Connection) -> Result<T, DatabaseFault>) -> Result<T> {
+        self.lease.connection().and_then(step).map_err(|fault| {
             self.lease.close();
             self.pool.learn_from(&fault);
             fault.explain(self.pool)
         })
     }
 
-    /// Hands out the rows that are known. In a rehearsal, any other query is queued and has none yet.
-    fn recall(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn Row)) -> bool {
-        if self.ahead.is_empty() && self.missed.is_none() {
-            return false;
-        }
-        let key = format!("{sql}{params:?}");
-        match (self.ahead.get(&key), &mut self.missed, self.lease.connection()) {
-            (Some(answer), ..) => answer.rows.iter().for_each(|row| each(row)),
-            (None, Some(missed), _) if missed.contains(&key) => {}
-            (None, Some(missed), Ok(connection)) => {
-                connection.queue(sql, self.project, params);
-                missed.push(key);
-            }
-            _ => return false,
-        }
-        true
+    /// Sends all that is queued, and gives the number of rows that the last statement changed.
+    fn exchange(&mut self) -> Result<u64> {
+        let sent = self.unsent.clone();
+        let answers = self.attempt(|connection| connection.exchange(sent.len()))?;
+        self.unsent.start = sent.end;
+        let changed = answers.last().map_or(0, |answer| answer.changed);
+        let rows = answers.into_iter().map(|answer| answer.rows);
+        self.arrived.extend(sent.zip(rows).filter(|(_, rows)| !rows.is_empty()));
+        Ok(changed)
     }
 }
 
 impl Statements for Transaction<'_> {
-    fn query(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn Row)) -> Result<()> {
-        self.query_each(sql, &[params], &mut |_, row| each(row))
+    fn query(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn SqlRow)) -> Result<()> {
+        let queued = self.queue(sql, &[params]).unwrap_or_default();
+        self.collect(queued, &mut |_, row| each(row))
     }
 
-    fn query_each(&mut self, sql: &str, lists: &[&[Param<'_>]], each: EachNumbered<'_>) -> Result<()> {
-        let mut unknown = Vec::from_iter(0..lists.len());
-        unknown.retain(|&at| !self.recall(sql, lists[at], &mut |row| each(at, row)));
-        for some in unknown.chunks(MOST_QUEUED) {
-            let answers = self.attempt(|connection, project| {
-                some.iter().for_each(|&at| connection.queue(sql, project, lists[at]));
-                connection.exchange(some.len())
-            })?;
-            for (&at, answer) in some.iter().zip(answers) {
-                answer.rows.iter().for_each(|row| each(at, row));
-            }
+    fn queue(&mut self, sql: &str, lists: &[&[Param<'_>]]) -> Option<Range<usize>> {
+        // Without a connection, the next exchange reports the failure.
+        if let Ok(connection) = self.lease.connection() {
+            lists.iter().for_each(|params| connection.queue(sql, self.project, params));
+        }
+        let first = self.unsent.end;
+        self.unsent.end += lists.len();
+        Some(first..self.unsent.end)
+    }
+
+    fn collect(&mut self, queued: Range<usize>, each: EachNumbered<'_>) -> Result<()> {
+        if !queued.is_empty() && queued.end > self.unsent.start {
+            self.exchange()?;
+        }
+        for (at, number) in queued.enumerate() {
+            self.arrived.remove(&number).iter().flatten().for_each(|row| each(at, row));
         }
         Ok(())
     }
 
-    fn rehearse(&mut self) -> bool {
-        self.missed = self.access.is_read().then(Vec::new);
-        self.missed.is_some()
-    }
-
-    fn catch_up(&mut self) -> Result<bool> {
-        let Some(missed) = self.missed.take().filter(|missed| !missed.is_empty()) else {
-            return Ok(false);
-        };
-        let answers = self.attempt(|connection, _| connection.exchange(missed.len()))?;
-        self.ahead.extend(missed.into_iter().zip(answers));
-        Ok(true)
-    }
-
-    fn dialect(&self) -> Dialect {
-        Dialect { has_projects: true, format: self.format }
+    fn dialect(&self) -> SqlDialect {
+        SqlDialect::Postgres
     }
 
     fn execute(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64> {
-        self.attempt(|connection, project| Ok(connection.ask(sql, project, params)?.changed))
+        self.queue(sql, &[params]);
+        self.exchange()
     }
 
     fn submit(&mut self, sql: &str, params: &[Param<'_>]) -> Result<()> {
+        self.queue(sql, &[params]);
         self.submitted += 1;
-        let has_grown = self.access == Access::Bulk && self.submitted == WORTH_A_VACUUM;
-        self.attempt(|connection, project| {
-            connection.queue(sql, project, params);
-            if has_grown && !connection.ask(IS_THOUGHT_TINY, 0, &[])?.rows.is_empty() {
-                connection.script(COUNT_ROWS)?;
+        if self.access == Access::Bulk && self.submitted == WORTH_A_VACUUM {
+            let mut is_thought_tiny = false;
+            self.query(IS_THOUGHT_TINY, &[], &mut |_| is_thought_tiny = true)?;
+            if is_thought_tiny {
+                self.attempt(|connection| connection.script(COUNT_ROWS))?;
             }
-            if connection.unanswered >= MOST_QUEUED {
-                connection.exchange(0)?;
-            }
-            Ok(())
-        })
+        }
+        if self.unsent.len() >= MOST_QUEUED {
+            self.exchange()?;
+        }
+        Ok(())
     }
 
     fn clock(&self) -> Option<Millis> {
@@ -229,8 +220,8 @@ pub(super) fn single_query(
     pool: &Pool,
     (project, name): (i64, &str),
     (sql, params): (&str, &[Param<'_>]),
-    each: &mut dyn FnMut(&dyn Row),
-) -> Result<(), Fault> {
+    each: &mut dyn FnMut(&dyn SqlRow),
+) -> Result<(), DatabaseFault> {
     let (mut lease, answers) = pool.start(Access::SingleQuery, |connection| {
         // Behind a pooler the settings last only as long as a transaction.
         let is_enclosed = !connection.is_direct;
@@ -245,17 +236,17 @@ pub(super) fn single_query(
         connection.exchange(2 + usize::from(is_enclosed))
     })?;
     lease.give_back();
-    usable(&answers[0], Access::SingleQuery)?;
+    usable(&answers[0])?;
     answers[1].rows.iter().for_each(|row| each(row));
     Ok(())
 }
 
-fn usable(state: &Answer, access: Access) -> Result<[i64; 4], Fault> {
+fn usable(state: &ResultSet) -> Result<[i64; 4], DatabaseFault> {
     match state.numbers::<4>() {
-        Some([found, ..]) if found > FORMAT => Err(Fault::TooNew(found)),
-        Some([1..FORMAT, ..]) if !access.is_read() => Err(Fault::Outdated),
-        Some(state @ [1..=FORMAT, ..]) => Ok(state),
-        _ => Err(Fault::Missing),
+        Some([found, ..]) if found > FORMAT => Err(DatabaseFault::TooNew(found)),
+        Some([1..FORMAT, ..]) => Err(DatabaseFault::Outdated),
+        Some(state @ [FORMAT, ..]) => Ok(state),
+        _ => Err(DatabaseFault::Missing),
     }
 }
 

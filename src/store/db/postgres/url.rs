@@ -23,7 +23,7 @@ pub(super) enum SslMode {
 const PLACES: [&str; 10] =
     ["host", "port", "addr", "serv", "socket", "unix", "db", "database", "user", "replication"];
 
-pub(super) struct Host {
+pub(super) struct DatabaseHost {
     /// One that starts with `/` is the folder of a Unix socket.
     pub(super) name: String,
     /// Where to connect, in place of looking the name up.
@@ -34,7 +34,7 @@ pub(super) struct Host {
 #[derive(Default)]
 pub(super) struct Url {
     /// Tried in order.
-    pub(super) hosts: Vec<Host>,
+    pub(super) hosts: Vec<DatabaseHost>,
     /// What is the same for every host.
     pub(super) login: Config,
     pub(super) connect_timeout: Option<Duration>,
@@ -162,7 +162,7 @@ impl Url {
         Ok(self)
     }
 
-    fn paired_hosts(&self) -> Result<Vec<Host>> {
+    fn paired_hosts(&self) -> Result<Vec<DatabaseHost>> {
         let count = if self.addresses.is_empty() { self.names.len() } else { self.addresses.len() };
         if self.names.len() != count && self.names != [""] {
             return Err(bad("it needs one hostaddr for each host"));
@@ -174,7 +174,7 @@ impl Url {
             let address = self.addresses.get(at).copied();
             let name = self.names.get(at).filter(|name| !name.is_empty()).cloned();
             let name = name.or(address.map(|it| it.to_string())).unwrap_or_else(|| "localhost".to_owned());
-            Host { name, address, port: *self.ports.get(at).unwrap_or(&self.ports[0]) }
+            DatabaseHost { name, address, port: *self.ports.get(at).unwrap_or(&self.ports[0]) }
         };
         Ok((0..count).map(host).collect())
     }
@@ -190,11 +190,12 @@ pub(crate) fn relative_file_in(text: &str) -> Option<&'static str> {
 /// Without the password and the parameters.
 impl fmt::Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let show =
-            |Host { name, address, port }: &Host| match address.map_or(name.clone(), |it| it.to_string()) {
-                host if host.contains(':') => format!("[{host}]:{port}"),
-                host => format!("{}:{port}", host.replace('/', "%2F")),
-            };
+        let show = |DatabaseHost { name, address, port }: &DatabaseHost| match address
+            .map_or(name.clone(), |it| it.to_string())
+        {
+            host if host.contains(':') => format!("[{host}]:{port}"),
+            host => format!("{}:{port}", host.replace('/', "%2F")),
+        };
         let hosts: Vec<String> = self.hosts.iter().map(show).collect();
         write!(f, "postgres://{}@{}/{}", self.user, hosts.join(","), self.database)
     }

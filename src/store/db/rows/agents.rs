@@ -8,14 +8,14 @@ use crate::{
         agent_id::AgentId,
         footprint::ACTIVE_FOR,
     },
-    store::db::{Param, params, tables::AGENTS},
+    store::db::{Param, Pending, params, tables::AGENTS},
 };
 
 impl Tx<'_> {
-    fn agents(&mut self, condition: &str, params: &[Param<'_>]) -> Result<Vec<AgentStatus>> {
+    fn agents(&mut self, condition: &str, params: &[Param<'_>]) -> Pending<AgentStatus> {
         let sql =
             format!("SELECT holder, agent, branch, worktree, seen_at, ended FROM agents WHERE {condition}");
-        self.all(&sql, params, |row| AgentStatus {
+        self.ask(&sql, &[params], |row| AgentStatus {
             holder: AgentId::from_id(row.string(0)),
             name: row.string(1),
             branch: row.string(2),
@@ -25,12 +25,12 @@ impl Tx<'_> {
         })
     }
 
-    pub(crate) fn agent(&mut self, holder: &AgentId) -> Result<Option<AgentStatus>> {
-        Ok(self.agents("holder = ?1", params![&holder.id])?.pop())
+    pub(crate) fn agent(&mut self, holder: &AgentId) -> Pending<AgentStatus> {
+        self.agents("holder = ?1", params![&holder.id])
     }
 
     /// Those that have had an event lately, which may have been their end.
-    pub(crate) fn recent_agents(&mut self) -> Result<Vec<AgentStatus>> {
+    pub(crate) fn recent_agents(&mut self) -> Pending<AgentStatus> {
         self.agents("seen_at > ?1", params![self.now - ACTIVE_FOR])
     }
 

@@ -4,13 +4,13 @@ use super::Tx;
 use crate::{
     base::{error::Result, time::Millis},
     notes::{agent_id::AgentId, area::Area, claim::HeldArea, scope::Scope},
-    store::db::{Row, params, tables::CLAIMS},
+    store::db::{Pending, SqlRow, params, tables::CLAIMS},
 };
 
 const COLUMNS: &str =
     "key, holder, seq, area, alias, agent_id, action, branch, claimed_at, expires_at, term, taken_by";
 
-fn read_claim(row: &dyn Row) -> HeldArea {
+fn read_claim(row: &dyn SqlRow) -> HeldArea {
     HeldArea {
         seq: row.int(2),
         area: Area::stored(row.string(3), row.string(0)),
@@ -31,18 +31,13 @@ fn select(condition: &str) -> String {
 
 impl Tx<'_> {
     /// Those that had not expired at `alive_at` and were not taken: at most `most` from each range.
-    pub(crate) fn claims_in(
-        &mut self,
-        scope: &Scope,
-        alive_at: Millis,
-        most: usize,
-    ) -> Result<Vec<HeldArea>> {
+    pub(crate) fn claims_in(&mut self, scope: &Scope, alive_at: Millis, most: usize) -> Pending<HeldArea> {
         let sql = select(
             "key >= ?1 AND key <= ?2 AND expires_at + 0 > ?3 AND taken_by = '' ORDER BY key LIMIT ?4 + 0",
         );
         let ranges =
             Vec::from_iter(scope.ranges().iter().map(|(low, high)| *params![low, high, alive_at, most]));
-        Ok(self.all_for_each(&sql, &ranges, read_claim)?.into_iter().flatten().collect())
+        self.ask(&sql, &ranges, read_claim)
     }
 
     /// Those that a holder lost and has not been told about.
@@ -81,9 +76,9 @@ impl Tx<'_> {
     }
 
     /// Those of a conversation and its subagents, whether they stand or not.
-    pub(crate) fn claims_of_family(&mut self, holder: &AgentId) -> Result<Vec<HeldArea>> {
+    pub(crate) fn claims_of_family(&mut self, holder: &AgentId) -> Pending<HeldArea> {
         let (first, last) = holder.family();
-        self.all(&select("holder >= ?1 AND holder <= ?2"), params![first, &last], read_claim)
+        self.ask(&select("holder >= ?1 AND holder <= ?2"), &[params![first, &last]], read_claim)
     }
 
     pub(crate) fn delete_claims_of_family(&mut self, holder: &AgentId, claimed_by: Millis) -> Result<()> {

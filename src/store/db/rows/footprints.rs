@@ -9,7 +9,7 @@ use crate::{
         footprint::{ACTIVE_FOR, FOOTPRINT_LIFE, Footprint},
         scope::Scope,
     },
-    store::db::{Param, Row, params, tables::FOOTPRINTS},
+    store::db::{Param, Pending, SqlRow, params, tables::FOOTPRINTS},
 };
 
 const COLUMNS: &str = "key, area, holder, seq, latest_seq, agent, branch, worktree, edited_at";
@@ -23,7 +23,7 @@ fn select(condition: &str) -> String {
     )
 }
 
-fn read_footprint(row: &dyn Row) -> Footprint {
+fn read_footprint(row: &dyn SqlRow) -> Footprint {
     Footprint {
         area: Area::stored(row.string(1), row.string(0)),
         holder: AgentId::from_id(row.string(2)),
@@ -44,12 +44,12 @@ impl Tx<'_> {
     }
 
     /// At most `most` from each range: those of active agents first, and then the latest.
-    pub(crate) fn footprints_in(&mut self, scope: &Scope, most: usize) -> Result<Vec<Vec<Footprint>>> {
+    pub(crate) fn footprints_in(&mut self, scope: &Scope, most: usize) -> Pending<Footprint> {
         let sql = select("key >= ?3 AND key <= ?4 ORDER BY active DESC, latest_seq DESC LIMIT ?5 + 0");
         let ranges = Vec::from_iter(
             scope.ranges().iter().map(|(low, high)| self.live_since(params![low, high, most])),
         );
-        self.all_for_each(&sql, &ranges, read_footprint)
+        self.ask(&sql, &ranges, read_footprint)
     }
 
     /// The most recently edited first.
@@ -61,10 +61,11 @@ impl Tx<'_> {
         )
     }
 
-    pub(crate) fn footprints_changed_on(&mut self, keys: &[&str], after: i64) -> Result<Vec<Footprint>> {
+    pub(crate) fn footprints_changed_on(&mut self, keys: &[&str], after: i64) -> Pending<Footprint> {
         let keys = Vec::from_iter(keys.iter().copied().map(Param::Text));
-        self.all_among(
+        self.ask_among(
             &select("latest_seq + 0 > ?3 AND key IN"),
+            "",
             &self.live_since(params![after]),
             &keys,
             read_footprint,

@@ -5,18 +5,18 @@ mod claims;
 mod footprints;
 mod moves;
 mod notes;
+mod overview;
 mod ranking;
 mod requests;
 mod shared_branches;
-mod survey;
 #[cfg_attr(not(feature = "http"), allow(dead_code))]
 mod tokens;
 mod tombstones;
 
 pub(crate) use moves::Move;
-pub(crate) use ranking::{Candidate, Lane, Page};
+pub(crate) use overview::TraceRow;
+pub(crate) use ranking::{Lane, Page, RankedRow};
 pub(crate) use shared_branches::{ANY_PATH, ChangeRow};
-pub(crate) use survey::TraceRow;
 #[cfg(feature = "http")]
 pub(crate) use tokens::AccessToken;
 

@@ -9,7 +9,7 @@ use crate::{
         record::parse_tags,
         trace::{Fingerprint, Origin, Trace, TraceType},
     },
-    store::db::{Param, Row, params, tables::NOTES},
+    store::db::{Param, Pending, SqlRow, params, tables::NOTES},
 };
 
 const COLUMNS: &str = "seq, id, key, area, action, agent_id, kind, intensity, decay_hours, since, created_at, \
@@ -21,7 +21,7 @@ pub(super) fn trace_type(code: i64) -> TraceType {
     TraceType::ALL.get(code as usize).copied().unwrap_or(TraceType::Info)
 }
 
-fn read_trace(row: &dyn Row, now: Millis) -> Trace {
+fn read_trace(row: &dyn SqlRow, now: Millis) -> Trace {
     let decay = Decay::stored(row.real(7), row.real(8), row.int(9));
     Trace {
         seq: row.int(0),
@@ -73,7 +73,8 @@ impl Tx<'_> {
 
     fn traces_among(&mut self, column: &str, values: &[Param<'_>]) -> Result<Vec<Trace>> {
         let now = self.now;
-        self.all_among(&select(&format!("{column} IN")), &[], values, |row| read_trace(row, now))
+        self.ask_among(&select(&format!("{column} IN")), "", &[], values, move |row| read_trace(row, now))
+            .rows(self)
     }
 
     pub(crate) fn trace_with_id(&mut self, id: &str) -> Result<Option<Trace>> {
@@ -101,11 +102,15 @@ impl Tx<'_> {
     }
 
     /// In no particular order.
-    pub(crate) fn dangers_on(&mut self, keys: &[&str], after: i64) -> Result<Vec<Trace>> {
+    pub(crate) fn dangers_on(&mut self, keys: &[&str], after: i64) -> Pending<Trace> {
         let (keys, now) = (Vec::from_iter(keys.iter().copied().map(Param::Text)), self.now);
-        self.all_among(&select("kind = 2 AND seq + 0 > ?1 AND key IN"), params![after], &keys, |row| {
-            read_trace(row, now)
-        })
+        self.ask_among(
+            &select("kind = 2 AND seq + 0 > ?1 AND key IN"),
+            "",
+            params![after],
+            &keys,
+            move |row| read_trace(row, now),
+        )
     }
 
     /// The pinned traces in a range of keys, the strongest first.
@@ -128,38 +133,32 @@ impl Tx<'_> {
         )
     }
 
-    /// For each key and type, its newest traces first.
-    pub(crate) fn newest_traces_on(
+    /// For each key and type, its newest notes first.
+    pub(crate) fn newest_traces_on(&mut self, piles: &[(&str, TraceType)], most: usize) -> Pending<Trace> {
+        self.traces_in_piles("kind = ?1 AND key = ?2 ORDER BY since DESC, seq DESC LIMIT ?3 + 0", piles, most)
+    }
+
+    /// For each key and type, those of its newest `depth` notes that have an anchor, the newest first.
+    pub(crate) fn anchored_traces_on(&mut self, piles: &[(&str, TraceType)], depth: usize) -> Pending<Trace> {
+        let condition = "seq IN (SELECT seq FROM notes WHERE kind = ?1 AND key = ?2 \
+            ORDER BY since DESC, seq DESC LIMIT ?3 + 0) AND anchor <> '' ORDER BY since DESC, seq DESC";
+        self.traces_in_piles(condition, piles, depth)
+    }
+
+    fn traces_in_piles(
         &mut self,
+        condition: &str,
         piles: &[(&str, TraceType)],
         most: usize,
-    ) -> Result<Vec<Vec<Trace>>> {
-        let (sql, now) =
-            (select("kind = ?1 AND key = ?2 ORDER BY since DESC, seq DESC LIMIT ?3 + 0"), self.now);
+    ) -> Pending<Trace> {
         let lists = Vec::from_iter(piles.iter().map(|(key, kind)| *params![*kind as i64, *key, most]));
-        self.all_for_each(&sql, &lists, |row| read_trace(row, now))
+        let now = self.now;
+        self.ask(&select(condition), &lists, move |row| read_trace(row, now))
     }
 
-    /// Those that have an anchor among the newest so many of a key and type, the newest first.
-    pub(crate) fn anchored_traces_on(
-        &mut self,
-        key: &str,
-        kind: TraceType,
-        depth: usize,
-    ) -> Result<Vec<Trace>> {
-        self.traces(
-            "seq IN (SELECT seq FROM notes WHERE kind = ?1 AND key = ?2 ORDER BY since DESC, seq DESC \
-             LIMIT ?3 + 0) AND anchor <> '' ORDER BY since DESC, seq DESC",
-            params![kind as i64, key, depth],
-        )
-    }
-
-    /// The types of trace that each key has.
-    pub(crate) fn types_on<'a>(
-        &mut self,
-        keys: impl IntoIterator<Item = &'a str>,
-    ) -> Result<Vec<Vec<TraceType>>> {
-        self.all_for_each(
+    /// For each key, the types of note that it has.
+    pub(crate) fn types_on<'a>(&mut self, keys: impl IntoIterator<Item = &'a str>) -> Pending<TraceType> {
+        self.ask(
             "SELECT column1 FROM (VALUES (2), (1), (0)) AS kinds WHERE \
              (SELECT 1 FROM notes WHERE kind = column1 AND key = ?1 LIMIT 1) = 1",
             &Vec::from_iter(keys.into_iter().map(|key| *params![key])),
@@ -167,18 +166,23 @@ impl Tx<'_> {
         )
     }
 
-    /// The first key after `after` that has a trace with this fingerprint: its area, and its author's commit.
-    pub(crate) fn next_area_with(
+    /// For each fingerprint, key `own` and key `after`: some other areas beyond `after` that have a note with that
+    /// fingerprint, each with its author's commit. They are the first before `own` and the first after it, so
+    /// that no number of notes on one file slows the query.
+    pub(crate) fn other_areas_with<'a>(
         &mut self,
-        Fingerprint(hash): Fingerprint,
-        after: &str,
-    ) -> Result<Option<(Area, String)>> {
-        self.one(
-            "SELECT area, key, head FROM notes WHERE fingerprint = ?1 AND fingerprint <> 0 \
-             AND key > ?2 ORDER BY key LIMIT 1",
-            params![hash, after],
-            |row| (Area::stored(row.string(0), row.string(1)), row.string(2)),
-        )
+        searches: impl Iterator<Item = (Fingerprint, &'a str, &'a str)>,
+    ) -> Pending<(Area, String)> {
+        const SELECT: &str = "SELECT area, key, head FROM notes WHERE fingerprint = ?1 AND fingerprint <> 0";
+        let sql = format!(
+            "SELECT * FROM ({SELECT} AND key > ?2 AND key < ?3 ORDER BY key LIMIT 1) AS earlier \
+             UNION ALL SELECT * FROM ({SELECT} AND key > ?4 ORDER BY key LIMIT 1) AS later"
+        );
+        let lists =
+            searches.map(|(Fingerprint(hash), own, after)| *params![hash, after, own, own.max(after)]);
+        self.ask(&sql, &Vec::from_iter(lists), |row| {
+            (Area::stored(row.string(0), row.string(1)), row.string(2))
+        })
     }
 
     pub(crate) fn insert_trace(&mut self, trace: &Trace) -> Result<()> {

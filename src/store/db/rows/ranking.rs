@@ -12,7 +12,7 @@ use crate::{
         record::parse_tags,
         trace::{Trace, TraceType},
     },
-    store::db::{Param, Row, params},
+    store::db::{Param, SqlRow, params},
 };
 
 /// The traces of one type and one decay class, which an index holds in order of rank.
@@ -38,9 +38,9 @@ impl Lane {
 }
 
 /// Enough of a trace to rank it.
-pub(crate) struct Candidate<'a>(&'a dyn Row);
+pub(crate) struct RankedRow<'a>(&'a dyn SqlRow);
 
-impl Candidate<'_> {
+impl RankedRow<'_> {
     pub(crate) fn seq(&self) -> i64 {
         self.0.int(0)
     }
@@ -71,7 +71,7 @@ pub(crate) struct Page {
     pub(crate) take: usize,
 }
 
-type Each<'a> = &'a mut dyn FnMut(Candidate<'_>);
+type Each<'a> = &'a mut dyn FnMut(RankedRow<'_>);
 
 impl Tx<'_> {
     /// Gives the number of rows read for each list of parameters.
@@ -88,21 +88,22 @@ impl Tx<'_> {
         let mut counts = vec![0; lists.len()];
         self.each_for_each(&sql, lists, &mut |at, row| {
             counts[at] += 1;
-            each(Candidate(row));
+            each(RankedRow(row));
         })?;
         Ok(counts)
     }
 
-    /// Gives the number of rows read.
+    /// Reads at most `most` rows from each range of keys, and gives the number read for each.
     pub(crate) fn candidates_between(
         &mut self,
         filter: &Filter,
-        (low, high): &(String, String),
+        ranges: &[(String, String)],
         most: usize,
         each: Each<'_>,
-    ) -> Result<usize> {
+    ) -> Result<Vec<usize>> {
         let condition = format!("kind IN ({}) AND key >= ?1 AND key <= ?2 LIMIT ?3 + 0", kinds(filter));
-        Ok(self.candidates(filter, &condition, &[params![low, high, most]], each)?[0])
+        let lists = Vec::from_iter(ranges.iter().map(|(low, high)| *params![low, high, most]));
+        self.candidates(filter, &condition, &Vec::from_iter(lists.iter().map(|list| &list[..])), each)
     }
 
     /// Gives the number of rows read for each page.

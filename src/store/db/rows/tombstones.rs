@@ -5,14 +5,14 @@ use crate::{
     base::error::Result,
     notes::tombstone::{Tombstone, Weakening},
     store::db::{
-        Param, Row, params,
+        Param, SqlRow, params,
         tables::{TOMBSTONES, WEAKENINGS},
     },
 };
 
 const SELECT_TOMBSTONES: &str = "SELECT id, ended_at, restored_at, expires_at FROM tombstones";
 
-fn read_tombstone(row: &dyn Row) -> Tombstone {
+fn read_tombstone(row: &dyn SqlRow) -> Tombstone {
     Tombstone { id: row.string(0), ended_at: row.int(1), restored_at: row.int(2), expires_at: row.int(3) }
 }
 
@@ -27,7 +27,7 @@ impl Tx<'_> {
         ids: impl IntoIterator<Item = &'a str>,
     ) -> Result<Vec<Tombstone>> {
         let ids = Vec::from_iter(ids.into_iter().map(Param::Text));
-        self.all_among(&format!("{SELECT_TOMBSTONES} WHERE id IN"), &[], &ids, read_tombstone)
+        self.ask_among(&format!("{SELECT_TOMBSTONES} WHERE id IN"), "", &[], &ids, read_tombstone).rows(self)
     }
 
     /// In the order of their ids.

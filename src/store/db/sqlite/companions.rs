@@ -29,17 +29,17 @@ pub(super) struct Names {
 
 /// What is under those names at one moment.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Identities {
-    pub(super) main: Option<Identity>,
-    pub(super) log: Option<Identity>,
-    index: Option<Identity>,
+pub(super) struct FileIdentities {
+    pub(super) main: Option<FileIdentity>,
+    pub(super) log: Option<FileIdentity>,
+    index: Option<FileIdentity>,
 }
 
 /// Stays the same when a file is written or renamed, and differs for a copy.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Identity(u64);
+pub(super) struct FileIdentity(u64);
 
-impl Identity {
+impl FileIdentity {
     fn of(file: &Metadata) -> Self {
         // Numbers are reused, so the time of birth goes with it where there is one.
         #[cfg(unix)]
@@ -64,12 +64,12 @@ impl Names {
     }
 
     /// Also gives the size of the log. An empty file counts as none.
-    pub(super) fn look(&self) -> (Identities, u64) {
+    pub(super) fn look(&self) -> (FileIdentities, u64) {
         let [log, index, main] = [&self.log, &self.index, &self.main].map(|path| fs::metadata(path).ok());
-        let identities = Identities {
-            main: main.as_ref().filter(|file| file.len() > 0).map(Identity::of),
-            log: log.as_ref().map(Identity::of),
-            index: index.as_ref().map(Identity::of),
+        let identities = FileIdentities {
+            main: main.as_ref().filter(|file| file.len() > 0).map(FileIdentity::of),
+            log: log.as_ref().map(FileIdentity::of),
+            index: index.as_ref().map(FileIdentity::of),
         };
         (identities, log.map_or(0, |file| file.len()))
     }
@@ -120,9 +120,9 @@ impl Names {
     }
 
     /// For a log that has been emptied into its file after all.
-    pub(super) fn delete_orphan(&self, log: Option<Identity>) {
+    pub(super) fn delete_orphan(&self, log: Option<FileIdentity>) {
         let orphan = companion(&self.main, ORPHAN_SUFFIX);
-        if fs::metadata(&orphan).is_ok_and(|file| Some(Identity::of(&file)) == log) {
+        if fs::metadata(&orphan).is_ok_and(|file| Some(FileIdentity::of(&file)) == log) {
             let _ = fs::remove_file(orphan);
         }
     }
@@ -139,11 +139,11 @@ impl Names {
         Ok(())
     }
 
-    fn recorded(&self) -> Option<[Identity; 2]> {
+    fn recorded(&self) -> Option<[FileIdentity; 2]> {
         let mut text = [0; 33];
         open_unless_link(File::options().read(true), &self.pair)?.read_exact(&mut text).ok()?;
         let (main, log) = str::from_utf8(&text).ok()?.split_once(' ')?;
-        let parse = |hex| u64::from_str_radix(hex, 16).ok().map(Identity);
+        let parse = |hex| u64::from_str_radix(hex, 16).ok().map(FileIdentity);
         Some([parse(main)?, parse(log)?])
     }
 
@@ -171,14 +171,14 @@ impl Drop for Names {
 }
 
 /// SQLite makes the log before its index, and deletes it after.
-fn has_lost_its_log(found: Identities) -> bool {
+fn has_lost_its_log(found: FileIdentities) -> bool {
     found.log.is_none() && found.index.is_some()
 }
 
 pub(super) struct Opening<'a> {
     names: &'a Names,
-    main: Option<Identity>,
-    recorded: Option<[Identity; 2]>,
+    main: Option<FileIdentity>,
+    recorded: Option<[FileIdentity; 2]>,
     _lock: FolderLock,
 }
 
@@ -189,9 +189,9 @@ impl Opening<'_> {
     }
 
     /// To be called once SQLite has opened the companions, and before anything is written to them.
-    pub(super) fn finish(self) -> Identities {
+    pub(super) fn finish(self) -> FileIdentities {
         let found = self.names.look().0;
-        let opened = Identities { main: self.main.or(found.main), ..found };
+        let opened = FileIdentities { main: self.main.or(found.main), ..found };
         if let Some((main, log)) = opened.main.zip(opened.log)
             && self.recorded != Some([main, log])
         {

@@ -7,7 +7,7 @@ use rusqlite::{Connection, OpenFlags, config::DbConfig};
 use super::{
     busy,
     checkpoint::{Checkpointer, checkpoint},
-    companions::{Identities, Names},
+    companions::{FileIdentities, Names},
     failure::Explain,
     format,
 };
@@ -28,7 +28,7 @@ const CACHE_KIB: u32 = 10_000;
 pub(super) struct OpenFile {
     pub(super) connection: Connection,
     /// `None` for a database in memory. It comes after the connection, so that it is dropped after.
-    files: Option<(Names, Identities)>,
+    files: Option<(Names, FileIdentities)>,
     /// There was no store before this connection made one.
     pub(super) is_new: bool,
     is_for_hook: bool,
@@ -110,7 +110,7 @@ impl Drop for OpenFile {
     }
 }
 
-type Connected = (Connection, format::Format, Option<(Names, Identities)>);
+type Connected = (Connection, format::Format, Option<(Names, FileIdentities)>);
 
 fn connect(path: &Path, options: &Options) -> Result<Connected> {
     let names = Names::of(path);

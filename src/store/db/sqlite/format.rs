@@ -46,18 +46,13 @@ fn too_new(path: &Path, version: i64) -> Error {
     Error::too_new(path.display(), version, FORMAT)
 }
 
-/// Runs at the start of each transaction, since another program may have migrated the file. An older
-/// format is read as it is, and the first write brings it up to date.
+/// Runs at the start of each transaction, since another program may have migrated or restored the file.
 pub(super) fn check(sql: &mut Sql<'_>) -> Result<()> {
     match sql.number("PRAGMA user_version")? {
         FORMAT => Ok(()),
         version if version > FORMAT => Err(too_new(sql.path, version)),
-        version @ 1.. if sql.access.is_read() => {
-            sql.format = version;
-            Ok(())
-        }
-        version @ 1.. => migrate(sql, version),
-        _ => Err(not_ours(sql.path)),
+        _ => Err(Error::unavailable(format!("{} was overwritten with an older store", sql.path.display()))
+            .with_hint("restart this program")),
     }
 }
 
@@ -87,13 +82,7 @@ pub(super) fn make_current(
     found: Format,
     options: &Options,
 ) -> Result<()> {
-    if let Format::Ours(version) = found {
-        if version < FORMAT && options.create {
-            // A file that is locked or read-only can still be read, and its first write tries again.
-            busy::set_timeout(Access::Optional.timeout(options.timeout));
-            let _ = Sql::begin(connection, path, Access::Write)
-                .and_then(|mut sql| check(&mut sql).and_then(|()| sql.commit()));
-        }
+    if found == Format::Ours(FORMAT) {
         return Ok(());
     }
     let mut sql = Sql::new(connection, path, Access::Bulk);

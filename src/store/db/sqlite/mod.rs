@@ -51,12 +51,12 @@ pub(crate) unsafe fn tune_sqlite() {
 }
 
 pub(crate) struct Sqlite {
-    state: Mutex<State>,
+    state: Mutex<FileState>,
     options: Options,
 }
 
 #[derive(Default)]
-struct State {
+struct FileState {
     /// `None` for a database in memory.
     path: Option<PathBuf>,
     /// `None` while the file has to be opened again.
@@ -94,11 +94,11 @@ impl Sqlite {
     }
 
     /// A panic in a transaction rolls it back, so the state is still sound.
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, FileState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn connect(&self, state: &mut State, mut path: Option<PathBuf>) -> Result<()> {
+    fn connect(&self, state: &mut FileState, mut path: Option<PathBuf>) -> Result<()> {
         let open = |path: &Option<PathBuf>| OpenFile::new(path.as_deref(), &self.options);
         let existed = path.as_deref().is_some_and(Path::exists);
         let mut opened = open(&path);
@@ -111,7 +111,7 @@ impl Sqlite {
         }
         // A store that `init` moved took its contents along.
         let lost = state.lost.clone().filter(|lost| Some(lost) == path.as_ref());
-        *state = State { open: Some(opened?), path, is_read_only: false, lost, awaited: None };
+        *state = FileState { open: Some(opened?), path, is_read_only: false, lost, awaited: None };
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use crate::{
         record::{object_text, parse_tags},
         trace::{Origin, Trace, TraceType},
     },
-    store::db::{Options, PAGE, Row, Tx, params},
+    store::db::{Options, PAGE, SqlRow, Tx, params},
 };
 
 const COLUMNS: &str =

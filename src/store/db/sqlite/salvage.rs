@@ -33,10 +33,15 @@ pub(crate) fn read_file(path: &Path, options: &Options, each: Sink<'_>) -> Resul
             |_| true,
             |sql, after, page| original::append_traces_after(sql, "traces", options, after, page),
         ),
-        Format::Ours(format) => read_past_damage(&mut sql, each, is_plausible, |sql, after, page| {
-            sql.format = format;
-            Tx::run(sql, &options.clock, |tx| tx.append_traces_after(after, PAGE, page))
-        }),
+        Format::Ours(format) => {
+            // The file must stay as it is, so a view supplies the columns that format 2 added.
+            if format == 1 {
+                sql.batch("CREATE TEMP VIEW notes AS SELECT *, '' AS head, '' AS anchor FROM main.notes")?;
+            }
+            read_past_damage(&mut sql, each, is_plausible, |sql, after, page| {
+                Tx::run(sql, &options.clock, |tx| tx.append_traces_after(after, PAGE, page))
+            })
+        }
     }
 }
 

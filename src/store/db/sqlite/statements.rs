@@ -10,10 +10,7 @@ use rusqlite::{
 use super::failure::Explain;
 use crate::{
     base::error::Result,
-    store::db::{
-        Access, Param, Row, Statements,
-        tables::{Dialect, FORMAT},
-    },
+    store::db::{Access, Param, SqlRow, Statements, tables::SqlDialect},
 };
 
 /// Building an index by sorting is much faster than adding to it row by row. So bulk work sets them
@@ -25,7 +22,6 @@ pub(super) struct Sql<'a> {
     connection: &'a Connection,
     pub(super) path: &'a Path,
     pub(super) access: Access,
-    pub(super) format: i64,
     pub(super) is_behind: bool,
     last_failure: Option<ErrorCode>,
     rows_written: u64,
@@ -40,7 +36,6 @@ impl<'a> Sql<'a> {
             connection,
             path,
             access,
-            format: FORMAT,
             is_behind: false,
             last_failure: None,
             rows_written: 0,
@@ -138,15 +133,15 @@ impl Drop for Sql<'_> {
 }
 
 impl Statements for Sql<'_> {
-    fn dialect(&self) -> Dialect {
-        Dialect { has_projects: false, format: self.format }
+    fn dialect(&self) -> SqlDialect {
+        SqlDialect::Sqlite
     }
 
     fn is_behind(&self) -> bool {
         self.is_behind
     }
 
-    fn query(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn Row)) -> Result<()> {
+    fn query(&mut self, sql: &str, params: &[Param<'_>], each: &mut dyn FnMut(&dyn SqlRow)) -> Result<()> {
         self.each_row(sql, params, |row| each(row))
     }
 
@@ -173,7 +168,7 @@ impl ToSql for Param<'_> {
     }
 }
 
-impl Row for rusqlite::Row<'_> {
+impl SqlRow for rusqlite::Row<'_> {
     fn int(&self, column: usize) -> i64 {
         self.get(column).unwrap_or_default()
     }
@@ -184,9 +179,7 @@ impl Row for rusqlite::Row<'_> {
 
     fn text(&self, column: usize) -> Cow<'_, str> {
         match self.get_ref(column) {
-            Ok(ValueRef::Text(bytes) | ValueRef::Blob(bytes)) => {
-                std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
-            }
+            Ok(ValueRef::Text(bytes) | ValueRef::Blob(bytes)) => String::from_utf8_lossy(bytes),
             _ => Cow::Borrowed(""),
         }
     }

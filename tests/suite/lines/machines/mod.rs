@@ -66,7 +66,7 @@ impl Site {
 
     /// Sends a call to the server, and gives the status and the reply.
     fn call(&self, token: &str, name: &str, arguments: &Value) -> (u16, Value) {
-        let (request, bearer) = (format!("POST /v1/{name}"), format!("Bearer {token}"));
+        let (request, bearer) = (format!("POST {}/{name}", crate::http::CALLS_AT), format!("Bearer {token}"));
         let reply = self.server.as_ref().unwrap().send(
             &request,
             &[("Authorization", &bearer)],
@@ -77,7 +77,8 @@ impl Site {
 
     /// Every line that is published with changes.
     fn published(&self) -> Value {
-        let (_, found) = self.call(&self.token(&[]), "far_lines", &json!({"wanted": {"newest": 100}}));
+        let wanted = json!({"wanted": {"clone": "", "paths": [], "folders": [], "newest": 100}});
+        let (_, found) = self.call(&self.token(&[]), "peer_branches", &wanted);
         found["lines"]
             .as_array()
             .unwrap()

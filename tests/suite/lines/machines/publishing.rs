@@ -192,13 +192,3 @@ fn two_containers_with_one_name_and_path_are_two_clones() {
     assert_eq!(second.would_set(20, "2"), "");
     assert_has(&second.would_set(10, "2"), "conflict with a@");
 }
-
-#[test]
-fn a_claim_from_before_the_clone_had_an_id_stays_its_own() {
-    let site = Site::new();
-    let (token, origin) = (site.token(&[]), &site.origin);
-    origin.run(&["claim", "docs/", "--agent", "claude"]).ok();
-    let mut release = origin.command(&["release", "docs/", "--agent", "claude", "--db", &site.store]);
-    Run::of(release.env("STIGMERGY_TOKEN", token), b"").ok();
-    assert_eq!(origin.json(&["status"])["claims"], json!([]));
-}

@@ -22,7 +22,7 @@ fn publishing(fields: &Value) -> Value {
     let added = json!({"result": 1, "patches": [{"from": 0, "to": 0, "added": 1, "digest": 1}]});
     let mut line = json!({"clone": "c", "name": "far", "machine": "m", "changed_at": now(), "changes": {"new.txt": added}});
     line.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-    json!({"lines": [line], "looked_at": 5000, "life": DAY})
+    json!({"branches": [line], "looked_at": 5000, "life": DAY})
 }
 
 #[test]
@@ -68,9 +68,9 @@ fn each_project_has_lines_of_its_own() {
     let [ours, theirs] = ["ours", "theirs"].map(|project| site.token(&["--db", &url, "--project", project]));
     site.call(&ours, "publish", &publishing(&json!({})));
     assert_eq!(site.call(&theirs, "publish", &publishing(&json!({"changes": {}}))), (200, json!(["far"])));
-    let wanted = json!({"wanted": {"paths": ["new.txt"]}});
+    let wanted = json!({"wanted": {"clone": "", "paths": ["new.txt"], "folders": [], "newest": 0}});
     let found = [ours, theirs]
-        .map(|token| site.call(&token, "far_lines", &wanted).1["lines"].as_array().unwrap().len());
+        .map(|token| site.call(&token, "peer_branches", &wanted).1["lines"].as_array().unwrap().len());
     assert_eq!(found, [1, 0]);
 }
 
@@ -96,7 +96,8 @@ fn a_line_beyond_the_limits_is_refused() {
     ] {
         assert_eq!(site.call(&token, "publish", &publishing(&fields)).0, 422, "{fields:.200}");
     }
-    assert_eq!(site.call(&token, "far_lines", &json!({"wanted": {"paths": vec!["a"; 2001]}})).0, 422);
+    let wanted = json!({"wanted": {"clone": "", "paths": vec!["a"; 2001], "folders": [], "newest": 0}});
+    assert_eq!(site.call(&token, "peer_branches", &wanted).0, 422);
     assert_eq!(site.published(), json!([]));
 }
 

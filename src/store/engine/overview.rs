@@ -1,4 +1,4 @@
-//! The whole project's marks, for someone who looks on.
+//! The whole project's marks, for the map and for `watch`.
 
 use super::Engine;
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
 pub(crate) struct Presence {
     pub(crate) now: Millis,
     pub(crate) agents: Vec<AgentStatus>,
-    #[serde(with = "crate::notes::wire")]
+    #[serde(with = "crate::notes::whole::claims")]
     pub(crate) claims: Vec<HeldArea>,
     pub(crate) footprints: Vec<Footprint>,
 }
@@ -29,22 +29,22 @@ pub(crate) struct Arrivals {
 
 /// Some of the live traces, each as the columns of a `TraceRow`.
 #[derive(serde::Serialize, serde::Deserialize)]
-pub(crate) struct SurveyPage {
+pub(crate) struct LivePage {
     pub(crate) rows: Vec<Vec<serde_json::Value>>,
     /// The `seq` to ask after for more.
     pub(crate) next: Option<i64>,
 }
 
 impl Engine {
-    pub(crate) fn survey_page(&self, with_action: bool, after: i64) -> Result<SurveyPage> {
+    pub(crate) fn live_traces_after(&self, with_action: bool, after: i64) -> Result<LivePage> {
         let most = if with_action { 4 * PAGE } else { 32 * PAGE };
         let rows = self.read(|tx| tx.live_traces_after(with_action, after, most))?;
-        Ok(SurveyPage { next: rows.get(most - 1).map(|last| TraceRow::of(last).seq()), rows })
+        Ok(LivePage { next: rows.get(most - 1).map(|last| TraceRow::of(last).seq()), rows })
     }
 
     pub(crate) fn presence(&self) -> Result<Presence> {
         self.read(|tx| {
-            let (agents, claims) = (tx.recent_agents()?, tx.standing_claims()?);
+            let (agents, claims) = (tx.recent_agents().rows(tx)?, tx.standing_claims()?);
             Ok(Presence { now: tx.now, agents, claims, footprints: tx.footprints_changed_after(0)? })
         })
     }

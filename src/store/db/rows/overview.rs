@@ -10,11 +10,11 @@ use crate::{
     notes::{
         area::Area, claim::HeldArea, decay::Decay, footprint::ACTIVE_FOR, scope::Scope, trace::TraceType,
     },
-    store::db::{Row, params},
+    store::db::{SqlRow, params},
 };
 
 /// A trace in passing. Nothing is copied until it is asked for.
-pub(crate) struct TraceRow<'a>(&'a dyn Row);
+pub(crate) struct TraceRow<'a>(&'a dyn SqlRow);
 
 impl<'a> TraceRow<'a> {
     /// One that has come from a server.
@@ -82,7 +82,7 @@ impl<'a> TraceRow<'a> {
     }
 }
 
-impl Row for Vec<Value> {
+impl SqlRow for Vec<Value> {
     fn int(&self, column: usize) -> i64 {
         self.get(column).and_then(Value::as_i64).unwrap_or_default()
     }
@@ -126,7 +126,7 @@ impl Tx<'_> {
     }
 
     pub(crate) fn standing_claims(&mut self) -> Result<Vec<HeldArea>> {
-        self.claims_in(&Scope::everything(), self.now, limits::RESULTS)
+        self.claims_in(&Scope::everything(), self.now, limits::RESULTS).rows(self)
     }
 
     /// The numbers of active agents and of standing claims, which change without a new revision.

@@ -35,6 +35,8 @@ impl Git {
     pub fn scratch(dir: &Path, args: &[&str]) -> Self {
         let mut git = Self::new(dir, args);
         without_user_settings(&mut git.command);
+        // Maintenance would run in the background, and count as the product's CPU time.
+        git.command.env("GIT_CONFIG_PARAMETERS", "'maintenance.auto=false'");
         for role in ["AUTHOR", "COMMITTER"] {
             git.command.env(format!("GIT_{role}_NAME"), NAME).env(format!("GIT_{role}_EMAIL"), EMAIL);
         }
@@ -93,6 +95,12 @@ impl Import {
         self.stream.extend(format!("commit {name}\ncommitter {NAME} <{EMAIL}> now\n").bytes());
         self.data(subject.as_bytes());
         self.stream.extend(parent.map(|parent| format!("from {parent}\n")).unwrap_or_default().bytes());
+        self
+    }
+
+    /// Gives the commit that was just started a second parent.
+    pub fn merge(&mut self, parent: &str) -> &mut Self {
+        self.stream.extend(format!("merge {parent}\n").bytes());
         self
     }
 

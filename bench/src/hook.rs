@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::children;
 use crate::output::excerpt;
 
 /// The arguments that make the product answer Claude Code's events.
@@ -53,6 +54,9 @@ pub struct Answer {
     pub failure: Option<String>,
     #[serde(skip)]
     pub time: Duration,
+    /// The CPU time of the hook, and of the processes that it waited for.
+    #[serde(skip)]
+    pub cpu: Duration,
 }
 
 impl Event<'_> {
@@ -108,10 +112,12 @@ pub fn fire(mut product: Command, session: &str, event: &Event) -> Result<Answer
 
 /// Runs any program's hook. Only one that cannot be started is an error.
 pub fn ask(hook: &mut Command, payload: &Value) -> Result<Answer> {
+    let cpu_before = children::cpu();
     let (output, time) = run_timed(hook, &payload.to_string())?;
+    let cpu = children::cpu() - cpu_before;
     let complaint = String::from_utf8_lossy(&output.stderr).into_owned();
     if output.status.code() == Some(REFUSING_STATUS) {
-        return Ok(Answer { refusal: Some(complaint), time, ..Answer::default() });
+        return Ok(Answer { refusal: Some(complaint), time, cpu, ..Answer::default() });
     }
     // Our hook exits 0 whatever happens, and says on stderr that it failed.
     let has_failed = !output.status.success() || !complaint.is_empty();
@@ -132,6 +138,7 @@ pub fn ask(hook: &mut Command, payload: &Value) -> Result<Answer> {
         refusal: reason.map(|reason| reason.as_str().unwrap_or_default().to_owned()),
         failure,
         time,
+        cpu,
     })
 }
 

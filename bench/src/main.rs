@@ -1,13 +1,19 @@
 //! Benchmarks that drive the `stigmergy-mcp` binary from outside, as its users do.
 
+mod alone;
+mod busy;
 mod chart;
+mod children;
 mod collisions;
 mod compare;
 mod git;
+mod hidden;
 mod hook;
 mod map;
 mod mcp;
 mod output;
+mod plant;
+mod play;
 mod program;
 mod quiet;
 mod replay;
@@ -27,8 +33,14 @@ use clap::Parser;
 enum Command {
     /// Replay a repository's commits as agents, and measure recall against tokens
     Replay(replay::Args),
-    /// Replay the two sides of real merges as agents, and count the conflicts stopped before the edit
+    /// Replay the two sides of real merges as agents, and count the conflicts that they are told of
     Collisions(collisions::Args),
+    /// Count what `check` finds on real merges and commits, and on faults planted in real code
+    Hidden(hidden::Args),
+    /// Replay real transcripts as one user alone, and list all that the hooks said
+    Alone(alone::Args),
+    /// Rebuild a real day from a repository's pull requests, and time the forecast and the hooks on it
+    Busy(busy::Args),
     /// Time real server processes on stores of 100 to 1,000,000 traces
     Speed(speed::Args),
     /// Time the map in a real browser, on a large repository
@@ -49,6 +61,9 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Replay(args) => replay::run(&args),
         Command::Collisions(args) => collisions::run(&args),
+        Command::Hidden(args) => hidden::run(&args),
+        Command::Alone(args) => alone::run(&args),
+        Command::Busy(args) => busy::run(&args),
         Command::Speed(args) => speed::run(&args),
         Command::Map(args) => map::run(&args),
         Command::Compare(args) => compare::run(&args),

@@ -117,17 +117,20 @@ pub struct Table {
 }
 
 pub struct Column {
-    pub heading: &'static str,
+    pub heading: String,
     pub is_numeric: bool,
 }
 
 impl Table {
-    pub fn new(headings: &[&'static str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
-        let column = |heading: &&'static str| Column {
-            heading: heading.trim_start_matches('>'),
+    pub fn new(headings: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
+        let column = |heading: &str| Column {
+            heading: heading.trim_start_matches('>').to_owned(),
             is_numeric: heading.starts_with('>'),
         };
-        Self { columns: headings.iter().map(column).collect(), rows: rows.into_iter().collect() }
+        Self {
+            columns: headings.iter().map(AsRef::as_ref).map(column).collect(),
+            rows: rows.into_iter().collect(),
+        }
     }
 }
 

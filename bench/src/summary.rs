@@ -1,4 +1,38 @@
-//! Means and quantiles.
+//! Shares, means and quantiles.
+
+use std::fmt;
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Share {
+    pub count: usize,
+    pub of: usize,
+}
+
+impl Share {
+    pub fn add(&mut self, counts: bool) {
+        self.count += usize::from(counts);
+        self.of += 1;
+    }
+}
+
+impl fmt::Display for Share {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.of {
+            0 => f.write_str("-"),
+            of => write!(f, "{} of {of} ({:.1}%)", self.count, self.count as f64 * 100.0 / of as f64),
+        }
+    }
+}
+
+impl FromIterator<bool> for Share {
+    fn from_iter<I: IntoIterator<Item = bool>>(cases: I) -> Self {
+        let mut share = Self::default();
+        cases.into_iter().for_each(|counts| share.add(counts));
+        share
+    }
+}
 
 pub fn mean(values: &[f64]) -> Option<f64> {
     (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)

@@ -8,8 +8,8 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::judge::Judge;
 use super::selection::{Candidate, Selection};
+use crate::play::judge::Judge;
 
 const LABELS_FILE: &str = "gold_conflict_report.json";
 

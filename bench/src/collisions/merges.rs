@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::judge::Judge;
 use super::selection::{Candidate, Selection};
+use crate::play::judge::Judge;
 
 const ID_LENGTH: usize = 12;
 

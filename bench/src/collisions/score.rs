@@ -1,18 +1,27 @@
 //! What a tool said about one pair, held against git's answer after each step.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
+use regex::Regex;
 use serde::Serialize;
 
-use super::agent::{Heard, Refusal};
-use super::arena::{FirstSide, Hearing};
-use super::judge::Conflicts;
+use super::Role;
+use super::arena::{FIRST_BRANCH, FirstSide, SECOND};
 use super::selection::{Kind, Pair};
-use super::steps::Step;
 use crate::git::Import;
+use crate::play::agent::Record;
+use crate::play::judge::Conflicts;
+use crate::play::steps::Step;
+use crate::play::timing::Moment;
 use crate::quiet::is_quiet;
 use crate::tokens;
+
+/// The product keeps these words for where git would stop.
+static CONFLICT_WORDS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(will|would|now) conflicts?\b").expect("the pattern is valid"));
+const OVERLAP_WORDS: &str = "also changes";
 
 const STEPS_REF: &str = "refs/heads/steps";
 
@@ -47,12 +56,6 @@ impl Truth {
         let causes = pair.conflicts.iter().map(cause).collect::<Result<_>>()?;
         Ok(Self { after_step, causes })
     }
-
-    /// Whether this step brings a conflict, be it one that a later step undoes.
-    fn is_brought_by(&self, step: usize) -> bool {
-        let before = step.checked_sub(1).map(|previous| &self.after_step[previous]);
-        self.after_step[step].iter().any(|path| !before.is_some_and(|before| before.contains(path)))
-    }
 }
 
 #[derive(Serialize)]
@@ -63,103 +66,128 @@ pub struct Outcome {
     /// The second side's steps.
     pub edits: usize,
     pub conflicts: Conflicts,
-    pub stigmergy: Score,
-    pub peer: Option<Score>,
+    #[serde(flatten)]
+    pub scores: BTreeMap<Role, Score>,
 }
 
 impl Outcome {
-    pub fn new(pair: &Pair, truth: &Truth, steps: &[Step], hearing: &Hearing) -> Self {
+    pub fn new(pair: &Pair, steps: &[Step]) -> Self {
         Self {
             id: pair.id.clone(),
             kind: pair.kind,
             first_side: pair.first_side,
             edits: steps.len(),
             conflicts: pair.conflicts.clone(),
-            stigmergy: Score::new(truth, steps, &hearing.product),
-            peer: hearing.peer.as_ref().map(|heard| Score::new(truth, steps, heard)),
+            scores: BTreeMap::new(),
         }
     }
 }
 
-/// Quiet paths appear only in the fields that name them.
 #[derive(Default, Serialize)]
 pub struct Score {
-    /// The conflicting files that were stopped in time.
-    pub stopped: Vec<String>,
-    pub misses: Vec<Finding>,
-    /// One for each file that was refused and merges cleanly.
-    pub false_alarms: Vec<Finding>,
-    pub quiet_refused: BTreeSet<String>,
+    /// The conflicting files that were told in time. Quiet files are neither here nor among the misses.
+    pub told: Vec<String>,
+    pub misses: Vec<Fault>,
+    /// The first message that calls a clean merge a conflict.
+    pub false_alarm: Option<Fault>,
+    /// Whether a message to the second agent does, after the start, which lists every branch.
+    pub names_other_branch: bool,
+    pub tells_overlap: bool,
+    pub refusals: usize,
     pub repeats_refused: usize,
-    pub tokens: u64,
-    pub refusal_tokens: Vec<u64>,
+    /// The tokens of each message after the agents' starts.
+    pub message_tokens: Vec<u64>,
+    pub opening_tokens: u64,
     pub failures: Vec<String>,
     #[serde(skip)]
-    pub edit_ms: Vec<f64>,
+    pub records: Vec<Record>,
 }
 
 #[derive(Serialize)]
-pub struct Finding {
-    pub path: String,
-    /// The second side's step that causes the conflict or was refused, counted from 1.
+pub struct Fault {
+    pub path: Option<String>,
+    /// The second side's step that causes the conflict or drew the alarm, counted from 1.
     pub edit: Option<usize>,
     pub cause: &'static str,
     pub said: Option<String>,
 }
 
-impl Score {
-    fn new(truth: &Truth, steps: &[Step], heard: &Heard) -> Self {
-        let mut score = Self {
-            repeats_refused: heard.refusals.iter().filter(|refusal| refusal.is_repeat).count(),
-            tokens: heard.tokens,
-            refusal_tokens: heard.refusals.iter().map(|refusal| tokens::count(&refusal.text)).collect(),
-            failures: heard.failures.clone(),
-            edit_ms: heard.edit_times.iter().map(|time| time.as_secs_f64() * 1e3).collect(),
-            ..Self::default()
-        };
-        let file_of = |refusal: &Refusal| refusal.step.map(|step| steps[step].file);
+struct Message {
+    text: String,
+    is_to_second: bool,
+    /// The second side's step during which it came. It is none before the first, and past the last at the stop.
+    step: Option<usize>,
+    says_conflict: bool,
+}
 
-        for (path, cause) in truth.causes.iter().filter(|(path, _)| !is_quiet(path)) {
-            let on_file =
-                heard.refusals.iter().filter(|refusal| file_of(refusal) == Some(steps[*cause].file));
-            match miss(on_file.collect(), *cause) {
-                None => score.stopped.push(path.clone()),
-                Some((why, said)) => {
-                    score.misses.push(Finding {
-                        path: path.clone(),
-                        edit: Some(cause + 1),
-                        cause: why,
-                        said,
-                    });
-                }
-            }
-        }
-        for refusal in &heard.refusals {
-            let conflicts =
-                truth.causes.iter().any(|&(_, cause)| file_of(refusal) == Some(steps[cause].file));
-            if is_quiet(&refusal.path) {
-                score.quiet_refused.insert(refusal.path.clone());
-            } else if !conflicts && !score.false_alarms.iter().any(|alarm| alarm.path == refusal.path) {
-                let cause = match refusal.step {
-                    None => "the first agent was refused",
-                    Some(step) if truth.is_brought_by(step) => "git conflicts here too, until a later edit",
-                    Some(_) => "git merges this edit cleanly",
-                };
-                let (path, edit) = (refusal.path.clone(), refusal.step.map(|step| step + 1));
-                score.false_alarms.push(Finding { path, edit, cause, said: Some(refusal.text.clone()) });
-            }
-        }
-        score
+impl Message {
+    fn new(role: Role, record: &Record) -> Option<Self> {
+        let (text, is_to_second) = (record.message()?, record.agent == SECOND);
+        let says_conflict = match role {
+            Role::Peer => text.to_lowercase().contains("conflict"),
+            Role::Stigmergy | Role::Baseline => CONFLICT_WORDS.is_match(&text),
+        };
+        let step = if record.moment == Moment::Stop { Some(usize::MAX) } else { record.step };
+        Some(Self { text, is_to_second, step: step.filter(|_| is_to_second), says_conflict })
     }
 }
 
-/// Why a file's refusals did not stop the conflict that step `cause` brings, and the nearest thing said.
-fn miss(refusals: Vec<&Refusal>, cause: usize) -> Option<(&'static str, Option<String>)> {
-    let named = refusals.iter().find(|refusal| refusal.text.to_lowercase().contains("conflict"));
-    match (named, refusals.first()) {
-        (Some(refusal), _) if refusal.step <= Some(cause) => None,
-        (Some(late), _) => Some(("refused too late", Some(late.text.clone()))),
-        (None, Some(vague)) => Some(("refused without naming a conflict", Some(vague.text.clone()))),
-        (None, None) => Some(("not refused", None)),
+impl Score {
+    pub fn new(role: Role, truth: &Truth, steps: &[Step], records: Vec<Record>) -> Self {
+        let messages = Vec::from_iter(records.iter().filter_map(|record| Message::new(role, record)));
+        let refusals = || records.iter().filter(|record| record.is_refusal());
+        let tokens = |at_start: bool| {
+            let chosen = records.iter().filter(move |record| (record.moment == Moment::Start) == at_start);
+            chosen.filter_map(Record::message).map(|text| tokens::count(&text))
+        };
+        let mut score = Self {
+            names_other_branch: messages.iter().any(|it| it.step.is_some() && it.text.contains(FIRST_BRANCH)),
+            tells_overlap: messages.iter().any(|it| it.text.contains(OVERLAP_WORDS) && !it.says_conflict),
+            refusals: refusals().count(),
+            repeats_refused: refusals().filter(|record| record.is_repeat).count(),
+            message_tokens: tokens(false).collect(),
+            opening_tokens: tokens(true).sum(),
+            failures: records.iter().filter_map(|record| record.answer.failure.clone()).collect(),
+            ..Self::default()
+        };
+        for (path, cause) in truth.causes.iter().filter(|(path, _)| !is_quiet(path)) {
+            match miss(path, *cause, steps, &messages) {
+                None => score.told.push(path.clone()),
+                Some(fault) => score.misses.push(fault),
+            }
+        }
+        if truth.causes.is_empty() {
+            let alarm = messages.iter().find(|message| message.says_conflict);
+            score.false_alarm = alarm.map(|message| false_alarm(message, truth, steps));
+        }
+        Self { records, ..score }
     }
+}
+
+/// Why the conflict that step `cause` brings to `path` was not told in time, with the nearest thing said.
+fn miss(path: &str, cause: usize, steps: &[Step], messages: &[Message]) -> Option<Fault> {
+    let is_about_file = |message: &&Message| {
+        let step = message.step.and_then(|step| steps.get(step));
+        message.text.contains(path) || step.is_some_and(|step| step.file == steps[cause].file)
+    };
+    let on_file = || messages.iter().filter(|message| message.is_to_second).filter(is_about_file);
+    let (why, said) = match (on_file().find(|message| message.says_conflict), on_file().next_back()) {
+        (Some(message), _) if message.step <= Some(cause) => return None,
+        (Some(late), _) => ("told too late", Some(late)),
+        (None, Some(vague)) => ("not called a conflict", Some(vague)),
+        (None, None) => ("not told", None),
+    };
+    let said = said.map(|message| message.text.clone());
+    Some(Fault { path: Some(path.to_owned()), edit: Some(cause + 1), cause: why, said })
+}
+
+fn false_alarm(message: &Message, truth: &Truth, steps: &[Step]) -> Fault {
+    let step = message.step.filter(|&step| step < steps.len());
+    let cause = match step {
+        _ if !message.is_to_second => "said to the first agent",
+        Some(step) if !truth.after_step[step].is_empty() => "git conflicts here too, until a later edit",
+        _ => "git merges this cleanly",
+    };
+    let path = step.map(|step| steps[step].path().to_owned());
+    Fault { path, edit: step.map(|step| step + 1), cause, said: Some(message.text.clone()) }
 }

@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use super::Args;
 use super::arena::FirstSide;
-use super::changes::{self, Change};
-use super::judge::{Conflicts, Judge};
+use crate::play::changes::{self, Change};
+use crate::play::judge::{Conflicts, Judge};
 use crate::quiet::is_quiet;
 
 const DEFAULT_MERGES: usize = 20;

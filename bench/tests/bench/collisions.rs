@@ -1,17 +1,11 @@
-//! The scoring is tested with peers whose answers are known beforehand.
+//! The scoring is tested with hooks whose answers are known beforehand.
 
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::history::History;
+use crate::history::{History, text};
 use crate::support::{failure, row, stdout};
-
-/// Forty numbered lines, with `word` added to the chosen ones.
-fn text(word: &str, chosen: &[usize]) -> String {
-    let line = |number| format!("line {number} {}\n", if chosen.contains(&number) { word } else { "" });
-    (1..=40).map(line).collect()
-}
 
 /// Makes two sides from main and merges them, keeping the first side's files.
 fn merge(history: &History, first: impl Fn(&str), second: impl Fn(&str)) {
@@ -80,12 +74,12 @@ fn a_peer_that_refuses_every_edit_is_scored_against_git_and_the_repository_is_on
 
     let totals = &report["peer"];
     // A peer is not asked about shell commands, so it misses the removal and lets the move and the copy pass.
-    assert_eq!(totals["conflicting_files_stopped"], share(4, 5));
-    assert_eq!(pair(&report, "gone.txt")["peer"]["misses"][0]["cause"], "not refused");
-    assert_eq!(totals["clean_merges_stopped"], share(2, 4));
-    assert_eq!(totals["overlapping_merges_stopped"], share(2, 3));
-    assert_eq!([&totals["quiet_conflicts"], &totals["quiet_files_refused"]], [1, 1]);
-    assert_eq!(pair(&report, "same.txt")["peer"]["tokens"], 2 * 3);
+    assert_eq!(totals["conflicting_files_told"], share(4, 5));
+    assert_eq!(pair(&report, "gone.txt")["peer"]["misses"][0]["cause"], "not told");
+    assert_eq!(totals["clean_merges_called_conflicts"], share(2, 4));
+    assert_eq!(totals["conflicting_merges_refused"], share(4, 5));
+    assert_eq!(totals["refusals"]["most"], 2.0);
+    assert_eq!(pair(&report, "same.txt")["peer"]["message_tokens"], json!([3, 3]));
 
     let conflicting = report["pairs"].as_array().unwrap().iter().filter(|pair| pair["kind"] == "conflict");
     let turns: Vec<_> = conflicting.map(|pair| &pair["first_side"]).collect();
@@ -93,23 +87,32 @@ fn a_peer_that_refuses_every_edit_is_scored_against_git_and_the_repository_is_on
 }
 
 #[test]
-fn a_refusal_counts_only_in_time_and_if_it_names_the_conflict() {
+#[cfg(unix)]
+fn a_conflict_is_told_only_by_the_edits_result_and_in_the_right_words() {
     let history = History::new();
     history.commit("Start", &[("a.txt", &text("", &[]))]);
     let change =
         |lines: &'static [usize]| |word: &str| history.commit("Change", &[("a.txt", &text(word, lines))]);
     merge(&history, change(&[20]), change(&[3, 20, 38]));
 
-    let misses = |trigger, reason| {
-        let report =
-            history.0.json(&format!("collisions repo --first unhooked {}", peer(&history, trigger, reason)));
-        let misses = report["pairs"][0]["peer"]["misses"].as_array().unwrap().iter();
-        misses.map(|miss| format!("{} {}", miss["edit"], miss["cause"].as_str().unwrap())).collect::<String>()
+    let replay = |line: usize, message| {
+        let after_the_edit = format!("'line {line} second'*'\"PostToolUse\"'");
+        history.0.script("old", &crate::support::hook_that_tells(&[(&after_the_edit, message)]));
+        history.0.json("collisions repo --first unhooked --baseline old")
     };
-    assert_eq!(misses("line 3 second", "A conflict"), "");
-    assert_eq!(misses("line 20 second", "A conflict"), "");
-    assert_eq!(misses("line 38 second", "A conflict"), "2 refused too late");
-    assert_eq!(misses("line 20 second", "Edited"), "2 refused without naming a conflict");
+    let cause = |report: &Value| report["pairs"][0]["baseline"]["misses"][0]["cause"].clone();
+    let in_time = replay(20, "You will conflict with feat-first");
+    assert_eq!((cause(&in_time), &in_time["told_by_one"]), (Value::Null, &json!([])));
+    assert_eq!(in_time["baseline"]["conflicting_merges_with_a_message"], share(1, 1));
+    let times = row(&in_time["times"], &json!({"moment": "before-edit", "is_silent": true}));
+    assert_eq!(times["baseline"]["hooks"], 3);
+
+    let late = replay(38, "This now conflicts");
+    assert_eq!(cause(&late), "told too late");
+    assert_eq!(row(&late["told_by_one"], &json!({"path": "a.txt"}))["told_by"], "stigmergy");
+    let vague = replay(20, "It also changes this, without a conflict");
+    assert_eq!(cause(&vague), "not called a conflict");
+    assert_eq!(vague["pairs"][0]["baseline"]["tells_overlap"], true);
 }
 
 #[test]
@@ -121,7 +124,7 @@ fn one_merge_can_be_replayed_and_kept() {
         stdout(&mut history.0.bench(&line)).contains("replayed: 1 conflict, 0 quiet, 0 overlap, 0 apart")
     );
 
-    let kept = |name: &str| history.0.read(&format!("kept/{}/{name}", &id[..12]));
+    let kept = |name: &str| history.0.read(&format!("kept/{}/stigmergy/{name}", &id[..12]));
     assert_eq!(kept("second/same.txt"), text("second", &[3, 30]) + "same.txt");
     assert!(kept("events.jsonl").contains("git add -A && git commit -m 'Make the first side'"));
     assert!(failure(&mut history.0.bench(&line)).contains("is in the way"));
@@ -172,15 +175,14 @@ fn a_merge_is_replayed_though_the_clone_lacks_a_file_that_neither_side_changes()
 }
 
 #[test]
-fn every_conflict_is_stopped_and_no_clean_merge_is() {
+fn every_conflict_is_told_and_no_clean_merge_is_called_one() {
     let history = history();
     for first in ["uncommitted", "committed", "unhooked", "unhooked-committed"] {
         let report = history.0.json(&format!("collisions repo --first {first}"));
         let (totals, pairs) = (&report["stigmergy"], &report["pairs"]);
-        assert_eq!(totals["conflicting_files_stopped"], share(5, 5), "{pairs:#}");
-        assert_eq!(totals["clean_merges_stopped"], share(0, 4), "{pairs:#}");
-        assert_eq!(totals["conflicting_merges_stopped_elsewhere"], share(0, 6), "{pairs:#}");
-        assert_eq!([&totals["quiet_files_refused"], &totals["repeats_refused"]], [0, 0], "{pairs:#}");
-        assert_eq!(totals["refusals_above_budget"]["count"], 0, "{pairs:#}");
+        assert_eq!(totals["conflicting_files_told"], share(5, 5), "{pairs:#}");
+        assert_eq!(totals["clean_merges_called_conflicts"], share(0, 4), "{pairs:#}");
+        assert_eq!(totals["clean_merges_refused"], share(0, 4), "{pairs:#}");
+        assert_eq!([&totals["repeats_refused"], &totals["hook_failures"]], [0, 0], "{pairs:#}");
     }
 }

@@ -1,8 +1,11 @@
 //! Runs the benchmark's binary against the real server. Use `cargo test --workspace`, which builds both.
 
+mod alone;
+mod busy;
 mod collisions;
 mod compare;
 mod fake_api;
+mod hidden;
 mod history;
 mod map;
 mod providers;

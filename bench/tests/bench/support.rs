@@ -22,6 +22,16 @@ impl Sandbox {
         std::fs::read_to_string(self.path().join(name)).unwrap()
     }
 
+    /// Writes a shell script that stands in for the product.
+    #[cfg(unix)]
+    pub fn script(&self, name: &str, text: &str) {
+        use std::os::unix::fs::PermissionsExt;
+
+        let path = self.path().join(name);
+        std::fs::write(&path, format!("#!/bin/sh\n{text}\n")).unwrap();
+        std::fs::set_permissions(path, PermissionsExt::from_mode(0o755)).unwrap();
+    }
+
     pub fn command(&self, program: &str, line: &str) -> Command {
         let mut command = Command::new(program);
         command.args(shlex::split(line).unwrap()).current_dir(self.path()).env_clear();
@@ -37,6 +47,16 @@ impl Sandbox {
     pub fn json(&self, line: &str) -> Value {
         serde_json::from_str(&stdout(self.bench(line).arg("--json"))).unwrap()
     }
+}
+
+/// A script that gives the first message whose shell pattern is in the payload.
+#[cfg(unix)]
+pub fn hook_that_tells(messages: &[(&str, &str)]) -> String {
+    let case = |(pattern, text): &(&str, &str)| {
+        let answer = serde_json::json!({"hookSpecificOutput": {"additionalContext": text}});
+        format!("*{pattern}*) echo '{answer}';;\n")
+    };
+    format!("case $(cat) in\n{}esac", messages.iter().map(case).collect::<String>())
 }
 
 /// What a command that must succeed printed.

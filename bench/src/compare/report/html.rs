@@ -126,7 +126,7 @@ fn table(table: &Table) -> String {
         });
         format!("<tr>{}</tr>\n", cells.collect::<String>())
     };
-    let head = row("th", table.columns.iter().map(|column| column.heading).collect());
+    let head = row("th", table.columns.iter().map(|column| column.heading.as_str()).collect());
     let body: String =
         table.rows.iter().map(|cells| row("td", cells.iter().map(String::as_str).collect())).collect();
     format!("<table>{head}{body}</table>")

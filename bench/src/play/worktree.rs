@@ -9,6 +9,9 @@ use serde_json::{Value, json};
 use super::steps::{Action, Step};
 use crate::git::Git;
 
+/// The product's settings, which a benchmark may put in a worktree, and which are no part of the work.
+pub const SETTINGS_FILE: &str = ".stigmergy.toml";
+
 pub struct Worktree {
     pub root: PathBuf,
 }
@@ -113,6 +116,7 @@ impl Worktree {
 
     pub fn commit(&self, subject: &str) -> Result<()> {
         Git::scratch(&self.root, &["add", "--all", "--force"]).run()?;
+        Git::scratch(&self.root, &["reset", "--quiet", "--", SETTINGS_FILE]).run()?;
         Git::scratch(&self.root, &["commit", "--quiet", "--allow-empty-message", "-m", subject]).run()
     }
 }

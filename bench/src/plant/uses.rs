@@ -1,32 +1,16 @@
-//! Plants a break in real code. Universal Ctags says what is a definition, so the product has no say in it.
+//! Plants a broken use.
 //!
-//! One real line that calls the definition is taken out of the base. One branch puts it back, and the other
+//! One real line that calls a definition is taken out of the base. One branch puts it back, and the other
 //! renames the definition everywhere or gives it a new first parameter.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde::Serialize;
 
-use crate::collisions::judge::Judge;
+use super::{Tag, Tree, parameter_in, places};
 use crate::git::Import;
-
-/// Each with the way to write a parameter.
-const ENDINGS: [(&str, &str); 10] = [
-    (".c", "int planted"),
-    (".go", "planted int"),
-    (".h", "int planted"),
-    (".java", "int planted"),
-    (".js", "planted"),
-    (".php", "$planted"),
-    (".py", "planted"),
-    (".rb", "planted"),
-    (".rs", "planted: u8"),
-    (".ts", "planted: number"),
-];
-const KINDS: [&str; 6] = ["class", "func", "function", "member", "method", "singletonMethod"];
+use crate::play::judge::Judge;
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -35,89 +19,15 @@ pub enum Change {
     NewParameter,
 }
 
-pub struct Tag {
-    pub name: String,
-    pub path: String,
-    /// Counted from 0.
-    pub line: usize,
-    kind: String,
-}
-
 pub struct Site<'a> {
     pub path: &'a str,
     pub line: usize,
     pub text: &'a str,
 }
 
-/// The source files of a repository's newest commit.
-pub struct Tree {
-    files: BTreeMap<String, String>,
-    tags: BTreeMap<String, Vec<Tag>>,
-}
-
 impl Tree {
-    pub fn read(judge: &Judge) -> Result<Self> {
-        let (listed, absent) =
-            (judge.git(&["ls-tree", "-r", "-z", &judge.head]).text()?, judge.absent_files(&judge.head)?);
-        let (ids, paths): (Vec<&str>, Vec<&str>) = (listed
-            .split('\0')
-            .filter_map(|entry| entry.split_once('\t')))
-        .filter(|(about, path)| {
-            about.starts_with("100644") && parameter_in(path).is_some() && !absent.iter().any(|it| it == path)
-        })
-        .filter_map(|(about, path)| Some((about.rsplit(' ').next()?, path)))
-        .unzip();
-        let texts = paths.into_iter().zip(judge.read(&ids)?);
-        let files: BTreeMap<_, _> =
-            texts.filter_map(|(path, text)| Some((path.to_owned(), String::from_utf8(text).ok()?))).collect();
-
-        // Numbers stand in for the paths, which could be anything.
-        let (folder, paths) = (tempfile::tempdir()?, Vec::from_iter(files.keys()));
-        for (number, (path, text)) in files.iter().enumerate() {
-            fs::write(
-                folder.path().join(format!("{number}.{}", path.rsplit('.').next().unwrap_or_default())),
-                text,
-            )?;
-        }
-        let arguments =
-            ["--options=NONE", "-R", "-x", "--kinds-C=+p", "--kinds-C++=+p", "--_xformat=%N\t%F\t%n\t%K"];
-        let output = Command::new("ctags").args(arguments).current_dir(&folder).output();
-        let output = output.context("could not run ctags; install Universal Ctags, or pass --plants 0")?;
-        ensure!(output.status.success(), "ctags failed; it must be Universal Ctags");
-        let tag = |line: &str| {
-            let [name, file, line, kind] = line.split('\t').collect::<Vec<_>>()[..] else { return None };
-            let path = (*paths.get(file.split('.').next()?.parse::<usize>().ok()?)?).clone();
-            Some(Tag {
-                name: name.to_owned(),
-                path,
-                line: line.parse::<usize>().ok()?.checked_sub(1)?,
-                kind: kind.to_owned(),
-            })
-        };
-        let mut tags: BTreeMap<String, Vec<Tag>> = BTreeMap::new();
-        for tag in String::from_utf8_lossy(&output.stdout).lines().filter_map(tag) {
-            tags.entry(tag.name.clone()).or_default().push(tag);
-        }
-        Ok(Self { files, tags })
-    }
-
-    /// The functions, methods and classes whose name is defined once, so that a rename must break its calls.
-    pub fn candidates(&self, random: &mut fastrand::Rng) -> Vec<&Tag> {
-        let mut found = Vec::new();
-        for tags in self.tags.values() {
-            if let [tag] = tags.iter().filter(|tag| tag.kind != "prototype").collect::<Vec<_>>()[..] {
-                found.extend(
-                    Some(tag)
-                        .filter(|tag| KINDS.contains(&tag.kind.as_str()) && tag.name.chars().all(is_word)),
-                );
-            }
-        }
-        random.shuffle(&mut found);
-        found
-    }
-
     /// Sets the branches `main`, `first` and `second`. There is no plant unless git merges the two cleanly.
-    pub fn plant(
+    pub fn plant_use(
         &self,
         judge: &Judge,
         tag: &Tag,
@@ -210,19 +120,4 @@ fn add_parameter(line: &mut String, after_name: usize, parameter: &str) -> Optio
         _ => line.insert_str(start, &format!("{parameter}, ")),
     }
     Some(())
-}
-
-fn parameter_in(path: &str) -> Option<&'static str> {
-    ENDINGS.iter().find(|(ending, _)| path.ends_with(ending)).map(|(_, parameter)| *parameter)
-}
-
-/// Where a text has a whole word.
-fn places<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let is_whole =
-        move |at: &usize| !text[..*at].ends_with(is_word) && !text[at + word.len()..].starts_with(is_word);
-    text.match_indices(word).map(|(at, _)| at).filter(is_whole)
-}
-
-fn is_word(letter: char) -> bool {
-    letter.is_alphanumeric() || letter == '_'
 }

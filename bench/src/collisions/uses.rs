@@ -1,7 +1,5 @@
 //! `collisions --uses`: which real clean merges are said to break a use, and which planted breaks are found.
 
-mod plant;
-
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -10,12 +8,13 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::Value;
 
-use self::plant::{Change, Tree};
 use super::Args;
-use super::judge::Judge;
-use super::report::Share;
 use crate::output::{self, Progress, Table, excerpt, name_of};
+use crate::plant::Tree;
+use crate::plant::uses::Change;
+use crate::play::judge::Judge;
 use crate::program::Program;
+use crate::summary::Share;
 
 const DEFAULT_MERGES: usize = 200;
 
@@ -101,7 +100,7 @@ impl Repository {
                 if share.of == args.plants {
                     break;
                 }
-                let Some(site) = tree.plant(judge, tag, change, &mut random)? else { continue };
+                let Some(site) = tree.plant_use(judge, tag, change, &mut random)? else { continue };
                 let (uses, _) = broken_uses(judge.root(), product)?;
                 let is_found = uses.iter().any(|row| row["name"] == *tag.name && row["path"] == site.path);
                 share.add(is_found);

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
+use super::changes::Version;
 use crate::git::{Git, git};
 
 /// Stands for a conflict that git ties to no file, such as a folder split in two.
@@ -58,6 +59,9 @@ impl Judge {
         .run()?;
         let objects = self.source.join("objects");
         fs::write(root.join(".git/objects/info/alternates"), objects.as_os_str().as_encoded_bytes())?;
+        // Edits are cut from blobs, so the files on disk must be those blobs byte for byte.
+        fs::create_dir_all(root.join(".git/info"))?;
+        fs::write(root.join(".git/info/attributes"), "* -filter -text -ident -working-tree-encoding\n")?;
         let shallow = self.source.join("shallow");
         if shallow.exists() {
             fs::copy(shallow, root.join(".git/shallow"))?;
@@ -81,7 +85,7 @@ impl Judge {
             .env("GIT_ATTR_SOURCE", first)
             .input(merges.as_bytes())?
             .text()?;
-        let verdicts: Vec<_> = answer.split_terminator("\0\0").map(parse_merge).collect();
+        let verdicts: Vec<_> = parse_merges(&answer).map(|merge| merge.conflicts).collect();
         ensure!(verdicts.len() == others.len(), "git merge-tree did not answer for every merge");
         Ok(verdicts)
     }
@@ -98,11 +102,25 @@ impl Judge {
         if absent.is_empty() {
             return Ok(Vec::new());
         }
+        let files = self.files(commit)?.into_iter();
+        Ok(files.filter(|file| absent.contains(file.blob.as_str())).map(|file| file.path).collect())
+    }
+
+    pub fn files(&self, commit: &str) -> Result<Vec<Version>> {
         let entries = self.git(&["ls-tree", "-r", "-z", commit]).text()?;
-        let files = entries.split('\0').filter_map(|entry| entry.split_once('\t'));
-        let is_absent =
-            |(about, _): &(&str, &str)| about.rsplit(' ').next().is_some_and(|id| absent.contains(id));
-        Ok(files.filter(is_absent).map(|(_, path)| path.to_owned()).collect())
+        let parse = |entry: &str| {
+            let (about, path) = entry.split_once('\t')?;
+            let [mode, _, blob] = about.split(' ').collect::<Vec<_>>()[..] else { return None };
+            Some(Version { path: path.to_owned(), blob: blob.to_owned(), mode: mode.to_owned() })
+        };
+        Ok(entries.split('\0').filter_map(parse).collect())
+    }
+
+    /// The ordinary files of `commit` whose content the source has.
+    pub fn readable_files(&self, commit: &str) -> Result<Vec<Version>> {
+        let (mut files, absent) = (self.files(commit)?, self.absent_files(commit)?);
+        files.retain(|file| file.mode == "100644" && !absent.contains(&file.path));
+        Ok(files)
     }
 
     /// The content of each blob.
@@ -123,11 +141,20 @@ impl Judge {
     }
 }
 
-/// A record is whether the merge is clean, its tree, and the files that conflict.
-fn parse_merge(record: &str) -> Conflicts {
-    let mut files: Conflicts = record.split('\0').skip(2).map(str::to_owned).collect();
-    if files.is_empty() && record.starts_with('0') {
-        files.insert(NO_FILE.to_owned());
-    }
-    files
+pub struct Merge {
+    pub tree: String,
+    pub conflicts: Conflicts,
+}
+
+/// Reads `git merge-tree --stdin --name-only --no-messages`, whose records are whether the merge is clean, its
+/// tree, and the files that conflict.
+pub fn parse_merges(answer: &str) -> impl Iterator<Item = Merge> {
+    answer.split_terminator("\0\0").map(|record| {
+        let mut fields = record.split('\0').skip(1).map(str::to_owned);
+        let (tree, mut conflicts) = (fields.next().unwrap_or_default(), Conflicts::from_iter(fields));
+        if conflicts.is_empty() && record.starts_with('0') {
+            conflicts.insert(NO_FILE.to_owned());
+        }
+        Merge { tree, conflicts }
+    })
 }

@@ -11,7 +11,7 @@ use super::judge::Judge;
 pub struct Version {
     pub path: String,
     pub blob: String,
-    mode: String,
+    pub mode: String,
 }
 
 impl Version {

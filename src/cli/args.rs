@@ -208,8 +208,8 @@ pub(super) struct DepositArgs {
 
 #[derive(Args)]
 pub(super) struct SenseArgs {
-    /// Files, folders or names; . is the whole project
-    #[arg(required = true, value_name = "AREA")]
+    /// Files, folders or names [default: the whole project]
+    #[arg(value_name = "AREA")]
     pub(super) areas: Vec<String>,
     /// How many folders to climb from each area
     #[arg(long, default_value_t = query::DEFAULT_RADIUS)]
@@ -269,8 +269,8 @@ pub(super) struct ClaimArgs {
 
 #[derive(Args)]
 pub(super) struct ReleaseArgs {
-    /// Files, folders or names
-    #[arg(default_value = ".", value_name = "AREA")]
+    /// Files, folders or names [default: the whole project]
+    #[arg(value_name = "AREA")]
     pub(super) areas: Vec<String>,
     #[command(flatten)]
     pub(super) author: Author,

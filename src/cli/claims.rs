@@ -12,6 +12,7 @@ pub(super) fn claim(
     context: &Context,
     ClaimArgs { mut areas, author, action, minutes }: ClaimArgs,
 ) -> Outcome {
+    super::areas::settle(context, &mut areas)?;
     let store = context.store_for(&mut areas)?;
     let claim = Claim { areas, agent_id: author.name(), action: action.unwrap_or_default(), minutes };
     let outcome = store.claim(&claim)?;
@@ -22,6 +23,7 @@ pub(super) fn claim(
 }
 
 pub(super) fn release(context: &Context, ReleaseArgs { mut areas, author, force }: ReleaseArgs) -> Outcome {
+    super::areas::settle(context, &mut areas)?;
     let store = context.store_for(&mut areas)?;
     let outcome =
         store.release_claims(&areas, &author.name(), if force { Whose::Anyones } else { Whose::Own })?;

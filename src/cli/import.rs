@@ -69,10 +69,10 @@ pub(super) fn run(context: &Context, path: &Path) -> Outcome {
         ));
     }
     if met_damage {
-        output::notice(&format!("{name} is damaged: the traces in its unreadable parts were left out."));
+        output::notice(&format!("{name} is damaged: the notes in its unreadable parts were left out."));
     }
     context.show(&counts, || {
-        format!("Added {}, updated {updated}, left {unchanged} unchanged", counted(added, "trace"))
+        format!("Added {}, updated {updated}, left {unchanged} unchanged", counted(added, "note"))
     })
 }
 
@@ -113,7 +113,7 @@ fn import_text(store: &TraceStore, file: File) -> Result<Imported> {
     if !unknown.is_empty() {
         let names = unknown.into_iter().collect::<Vec<_>>().join(", ");
         output::notice(&format!(
-            "these fields are not part of a trace and were left out: {}",
+            "these fields are not part of a note and were left out: {}",
             excerpt(&names, 200)
         ));
     }

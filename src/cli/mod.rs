@@ -1,5 +1,6 @@
 //! The command line: the only code that reads the environment or prints.
 
+mod areas;
 mod args;
 mod claims;
 mod conflicts;

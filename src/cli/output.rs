@@ -55,7 +55,7 @@ fn tell(label: String, message: &str) {
 /// Drawn only on a terminal, and cleared when dropped.
 pub(super) fn progress(doing: &'static str, total: Option<u64>) -> ProgressBar {
     let template =
-        if total.is_some() { "{msg} {bar:30} {percent}%, {eta} left" } else { "{msg} {human_pos} traces" };
+        if total.is_some() { "{msg} {bar:30} {percent}%, {eta} left" } else { "{msg} {human_pos} notes" };
     let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new);
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
     bar.with_style(style).with_message(doing).with_finish(ProgressFinish::AndClear)

@@ -48,9 +48,6 @@ pub(super) fn run(
     let serves_all = store.engine.project().is_some()
         && project_name::chosen(context.project.as_deref(), &locator.workspace)?.is_none();
     let reach = if serves_all { Reach::EveryProject } else { Reach::ThisProject };
-    if !args.allow_host.is_empty() && !store.engine.direct()?.ever_had_token(reach)? {
-        warn("There is no token, so anyone who reaches this server by a proxy may use it.");
-    }
     let allowed = AllowList { hosts: args.allow_host, origins: args.allow_origin };
     Ok(http::serve(
         Server::new(store).replies(replies).listing(listing),

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     base::text::{counted, excerpt},
-    notes::trace::short_id,
+    notes::{pin::Role, trace::short_id},
     project::PathStart,
     sync::{Exchange, NamedNote, NoteChanges, NoteScreen, REF, SyncOutcome, SyncRemote},
 };
@@ -36,7 +36,7 @@ pub(super) fn run(context: &Context, args: &SyncArgs) -> failure::Outcome {
         ));
     };
     let (remote, store) = (SyncRemote::find(git, args.remote.as_deref())?, context.store_to_read()?);
-    if remote.is_new() {
+    if store.caller.role == Role::Person && remote.is_new() {
         output::notice(&format!(
             "whoever can read {} can read every note that is sent there, for good: a resolved note stays in \
              the history of {REF}. `sync --dry-run` shows what would go.",

@@ -15,7 +15,11 @@ use super::{
 };
 use crate::{
     advice::words::{Briefing, receipt, wording},
-    base::limits,
+    base::{
+        error::{Error, ErrorKind},
+        limits,
+        text::{counted, excerpt},
+    },
     library::TraceStore,
     notes::{
         deposit::Deposit,
@@ -39,6 +43,7 @@ pub(super) fn deposit(context: &Context, args: DepositArgs) -> Outcome {
         pin: is_pinned,
     } = args;
     let (agent_id, mut areas) = (author.name(), vec![area]);
+    super::areas::settle(context, &mut areas)?;
     let (store, area) = (context.store_for(&mut areas)?, areas.concat());
     let deposit = Deposit {
         area,
@@ -52,7 +57,8 @@ pub(super) fn deposit(context: &Context, args: DepositArgs) -> Outcome {
         replaces,
         is_pinned,
     };
-    let trace = store.deposit(deposit)?;
+    let replaced = deposit.replaces.clone().unwrap_or_default();
+    let trace = store.deposit(deposit).map_err(|error| naming(&replaced, error))?;
     for remark in receipt::remarks(&trace) {
         output::notice(&remark);
     }
@@ -63,6 +69,7 @@ pub(super) fn deposit(context: &Context, args: DepositArgs) -> Outcome {
 pub(super) fn sense(context: &Context, args: SenseArgs) -> Outcome {
     let SenseArgs { mut areas, radius, min_intensity: min_strength, tags, agent: agent_id, query, listing } =
         args;
+    super::areas::settle(context, &mut areas)?;
     let routed = context.store_to_read()?.for_areas(&mut areas)?;
     routed.remark.iter().for_each(|remark| output::notice(remark));
     let filter = Filter { min_strength, trace_type: listing.trace_type, tags, agent_id, ..Filter::default() };
@@ -73,7 +80,16 @@ pub(super) fn sense(context: &Context, args: SenseArgs) -> Outcome {
         return show_briefing(context, &store, store.brief_near(&sense, max_tokens)?);
     }
     let found = store.search_near(&sense)?;
-    show_traces(context, &store, &found.traces, &found.traces)?;
+    let passed_over = store.count_passed_over(&sense, &found)?;
+    if passed_over > 0 {
+        let notes = counted(passed_over, "note");
+        output::notice(&format!(
+            "--radius 0 is only what lies below a path. The path itself has {notes}: use --radius 1."
+        ));
+    }
+    if passed_over == 0 || context.json {
+        show_traces(context, &store, &found.traces, &found.traces)?;
+    }
     if found.more {
         output::notice(&format!(
             "more than {} match. Narrow the search or raise --limit.",
@@ -94,12 +110,12 @@ pub(super) fn gradient(context: &Context, GradientArgs { mut area, listing }: Gr
 }
 
 pub(super) fn reinforce(context: &Context, id: &str, delta: f64) -> Outcome {
-    let trace = context.store()?.reinforce(id, delta)?;
+    let trace = context.store()?.reinforce(id, delta).map_err(|error| naming(id, error))?;
     context.show(&trace, || receipt::reinforced(&trace))
 }
 
 pub(super) fn set_pinned(context: &Context, id: &str, is_pinned: bool) -> Outcome {
-    let trace = context.store()?.set_pinned(id, is_pinned)?;
+    let trace = context.store()?.set_pinned(id, is_pinned).map_err(|error| naming(id, error))?;
     notice_weak_pin(&trace);
     context.show(&trace, || {
         let (id, path) = (wording::word(trace.short_id()), wording::path(&trace.area));
@@ -116,7 +132,7 @@ fn notice_weak_pin(trace: &Trace) {
 }
 
 pub(super) fn resolve(context: &Context, id: &str) -> Outcome {
-    let trace = context.store()?.resolve(id)?;
+    let trace = context.store()?.resolve(id).map_err(|error| naming(id, error))?;
     context.show(&trace, || {
         format!("Resolved {} on {}", wording::word(trace.short_id()), wording::path(&trace.area))
     })
@@ -132,6 +148,15 @@ pub(super) fn export(context: &Context) -> Outcome {
         page = store.engine.traces_after(last.seq)?;
     }
     Ok(out.flush()?)
+}
+
+/// Tools keep the original's words for an unknown id, and a person reads these.
+fn naming(id: &str, error: Error) -> Error {
+    if error.kind() != ErrorKind::NotFound {
+        return error;
+    }
+    Error::new(ErrorKind::NotFound, format!("no note has the id {}", excerpt(id, 60)))
+        .with_hint(error.hint().unwrap_or("`stigmergy-mcp sense` lists them"))
 }
 
 fn lowered(limit: Option<usize>) -> Option<usize> {
@@ -151,7 +176,7 @@ fn show_traces(
     if context.json {
         output::print_json(as_json)
     } else if traces.is_empty() {
-        output::notice("no traces here.");
+        output::notice("no notes here.");
         Ok(())
     } else {
         output::print(table::traces(traces, store.engine.now()?))?;

@@ -16,7 +16,8 @@ use crate::{
 };
 
 impl TraceStore {
-    /// Leaves a trace, and prunes up to 1,000 that have faded. [`Deposit`] has an example.
+    /// Leaves a trace, and prunes up to 1,000 that have faded. [`Deposit`] has an example. What faded during a
+    /// pause in the store's use is kept for a week or two more, in case it was the clock that jumped.
     ///
     /// Fails with [`NotFound`](crate::ErrorKind::NotFound) if the trace to replace is unknown.
     pub fn deposit(&self, mut deposit: Deposit) -> Result<Trace> {
@@ -46,6 +47,17 @@ impl TraceStore {
         let areas = self.workspace().areas(&sense.areas)?;
         let scope = Scope::union(areas.iter().map(|area| Scope::around(area, sense.radius)));
         self.engine.search(scope, sense.filter.clone(), limit)
+    }
+
+    /// Radius 0 leaves out the areas themselves, as in the original. Where it finds nothing, this counts their
+    /// notes, so that an empty answer is not taken for "all clear".
+    pub(crate) fn count_passed_over(&self, sense: &Sense, found: &FoundNotes) -> Result<u64> {
+        if sense.radius > 0 || !found.traces.is_empty() {
+            return Ok(0);
+        }
+        let areas = self.workspace().areas(&sense.areas)?;
+        let scope = Scope::union(areas.iter().map(|area| Scope::exactly(area.key())));
+        Ok(self.engine.search(scope, sense.filter.clone(), limits::RESULTS)?.traces.len() as u64)
     }
 
     /// The strongest traces under a prefix, leaving out those below 0.01. [`Gradient`] has an example.
@@ -96,7 +108,7 @@ impl TraceStore {
         self.engine.pin(id.to_owned(), is_pinned, self.caller.role)
     }
 
-    /// Deletes every trace that has faded below 0.01, and says how many. It works in batches, so
+    /// Deletes every trace that has faded below 0.01 by the clock, and says how many. It works in batches, so
     /// that other writers get their turn; after a failure, earlier batches stay deleted.
     ///
     /// ```

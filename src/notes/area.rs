@@ -10,7 +10,7 @@ const KEY_BYTES: usize = 2000;
 /// Stands for `::` in a key, so that modules nest like folders without being mistaken for them.
 pub(crate) const MODULE_SEPARATOR: &str = "/:";
 
-/// An area, cleaned. `repo::Workspace::area` is the way in for anything that a user typed.
+/// An area, cleaned. `Workspace::area` is the way in for anything that a user typed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Area {
     shown: String,
@@ -143,6 +143,11 @@ fn is_url(text: &str) -> bool {
     let is_scheme =
         |scheme: &str| scheme.len() > 1 && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric());
     text.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme))
+}
+
+/// Whether this is one word, such as `deploy`, that does not look like a file's name.
+pub(crate) fn is_plain_word(text: &str) -> bool {
+    !text.is_empty() && !looks_like_file(text) && !text.contains([':', '*', '#'])
 }
 
 /// Tells `a.rs:42` and `Makefile:42` from `ticket:42`, which is a name of its own.

@@ -57,7 +57,7 @@ impl Field for String {
 pub(crate) struct NoteId(pub(crate) String);
 
 impl Field for NoteId {
-    const ACCEPTS: &'static str = "a trace's id, as a string";
+    const ACCEPTS: &'static str = "a note's id, as a string";
 
     fn read(value: &Value) -> Option<Self> {
         String::read(value).or_else(|| value.as_u64().map(|digits| digits.to_string())).map(Self)

@@ -22,4 +22,5 @@ pub(crate) mod shared_branch;
 pub(crate) mod team;
 pub(crate) mod tombstone;
 pub(crate) mod trace;
+pub(crate) mod trusted_time;
 pub(crate) mod whole;

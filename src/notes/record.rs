@@ -77,7 +77,7 @@ pub(crate) fn read_all(
             (Some(b'\n'), _) => line += 1,
             // Joined files leave byte order marks, DOS end-of-file marks and stray commas between records.
             (Some(b',' | b' ' | b'\t' | b'\r' | 0xef | 0xbb | 0xbf | 0x1a), _) => {}
-            (Some(_), _) => return Err(at_line(line, "expected a trace, as a JSON object")),
+            (Some(_), _) => return Err(at_line(line, "expected a note, as a JSON object")),
             (None, Some(start)) => {
                 return Err(at_line(start, "the array is never closed; the file may be cut short"));
             }

@@ -190,10 +190,12 @@ impl Workspace {
         let text = text.trim();
         let decoded = file_uri_path(text);
         let text = decoded.as_deref().unwrap_or(text);
-        let Some(disk) = self.0.as_ref().filter(|_| area::is_path(text) && !area::means_whole_project(text))
-        else {
-            return Area::clean(text);
+        // Unlike `.`, `./` is a path like any other where paths start at the caller's directory.
+        let is_path = |disk: &&Surroundings| {
+            let is_directory = disk.anchor == PathStart::Directory && matches!(text, "./" | ".\\");
+            area::is_path(text) && (is_directory || !area::means_whole_project(text))
         };
+        let Some(disk) = self.0.as_ref().filter(is_path) else { return Area::clean(text) };
         let (path, place) = area::split_place(text);
         let path = path.replace('\\', "/");
         match resolve(disk, &path) {

@@ -5,7 +5,11 @@ use serde_json::{Map, Value};
 use super::{Listing, Replies, schema};
 use crate::{
     advice::words::{Briefing, receipt},
-    base::{error::Result, json, limits, text::excerpt},
+    base::{
+        error::Result,
+        json, limits,
+        text::{counted, excerpt},
+    },
     library::TraceStore,
     notes::{
         area::Area,
@@ -168,6 +172,13 @@ impl ToolRun {
             let shown = found.traces.len();
             self.remarks.push(format!(
                 "The list was cut: more than {shown} match. Narrow the search or raise limit."
+            ));
+        }
+        let passed_over = self.store.count_passed_over(&sense, &found)?;
+        if passed_over > 0 {
+            let notes = counted(passed_over, "note");
+            self.remarks.push(format!(
+                "Radius 0 is only what lies below a path. The path itself has {notes}: use radius 1."
             ));
         }
         Ok(self.listed(&found.traces, &found.traces))

@@ -16,6 +16,7 @@ pub(crate) use self::{
 use crate::{
     base::error::{Error, Result},
     library::TraceStore,
+    notes::{pin::Role, trusted_time::PROBATION},
 };
 
 /// While other syncs keep coming first, and while the remote refuses for a reason of its own.
@@ -35,13 +36,20 @@ impl Exchange<'_> {
 
     /// `open_to_write` is called last, so that a failure does not even leave a new store.
     pub(crate) fn run(&self, open_to_write: impl FnOnce() -> Result<TraceStore>) -> Result<SyncOutcome> {
+        if self.store.caller.role == Role::Agent && self.remote.is_new() {
+            return Err(Error::refused(format!(
+                "notes sent to {} can be read there for good, so only a person can run the first sync to it",
+                self.remote.name()
+            ))
+            .with_hint("Ask the user to run `stigmergy-mcp sync` in their own terminal."));
+        }
         let (plan, commit) = self.push().map_err(|error| failure("nothing was changed here", &error))?;
         let SyncPlan { tombstones_to_take, notes_to_take, outcome, .. } = plan;
         open_to_write()
             .and_then(|store| store.engine.receive_all(tombstones_to_take, notes_to_take))
             .map_err(|error| failure("our notes were sent, but theirs were not saved; sync again", &error))?;
-        // Without it, the next sync only fetches more and repeats its notice.
-        let _ = commit.map(|commit| self.remote.remember(&commit));
+        // If this fails, the next sync only fetches more and counts as the first again.
+        let _ = self.remote.remember(commit);
         Ok(outcome)
     }
 
@@ -87,7 +95,10 @@ impl Exchange<'_> {
             page.iter().try_for_each(|note| plan.consider(note))?;
             page = engine.traces_after(last.seq)?;
         }
-        plan.finish(&all_pages(|after| engine.weakenings_after(after), |it| &it.id)?);
+        // Our clock may have jumped, and a new clone has no record of its own. The remote's history has one.
+        let trusted_time = tip.map(|tip| self.remote.last_sync_before(tip, now - PROBATION)).transpose()?;
+        let weakenings = all_pages(|after| engine.weakenings_after(after), |it| &it.id)?;
+        plan.finish(&weakenings, trusted_time.unwrap_or(0));
         Ok(plan)
     }
 }

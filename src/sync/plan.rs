@@ -173,8 +173,9 @@ impl<'a> SyncPlan<'a> {
         self.shared.extend(self.snapshot.tombstones.extract_if(.., is_premature).map(|(id, _)| id));
     }
 
-    /// Settles the notes that only the remote has, and the tombstones.
-    pub(super) fn finish(&mut self, weakenings: &[Weakening]) {
+    /// Settles the notes that only the remote has, and the tombstones. The remote loses only what had faded or
+    /// expired by the `trusted_time`.
+    pub(super) fn finish(&mut self, weakenings: &[Weakening], trusted_time: Millis) {
         self.keep_replaced();
         let Self { snapshot, outcome, shared, now, .. } = self;
         for Weakening { id, since, intensity, .. } in weakenings.iter().filter(|it| !shared.contains(&it.id))
@@ -192,8 +193,8 @@ impl<'a> SyncPlan<'a> {
         let updated: HashSet<&String> = outcome.sent.updated.iter().map(|note| &note.id).collect();
         snapshot
             .notes
-            .retain(|id, note| note.decay.strongest_copy_fades_at() >= *now || updated.contains(id));
-        snapshot.tombstones.retain(|_, tombstone| tombstone.expires_at >= *now);
+            .retain(|id, note| note.decay.strongest_copy_fades_at() >= trusted_time || updated.contains(id));
+        snapshot.tombstones.retain(|_, tombstone| tombstone.expires_at >= trusted_time);
 
         // A note that is pinned elsewhere comes however old it is, so that a person here can agree.
         for note in

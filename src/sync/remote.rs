@@ -39,7 +39,7 @@ impl SyncRemote {
     pub(crate) fn find(git: &Git, given: Option<&str>) -> Result<Self> {
         let mut remote =
             Self { root: git.root.clone(), target: String::new(), last_exchanged: String::new() };
-        let listed = remote.line(&["remote"], b"")?;
+        let listed = remote.text(&["remote"], b"")?;
         let names = Vec::from_iter(listed.lines());
         let could_be_address = |text: &str| text.contains([':', '/', '\\']) || git.root.join(text).exists();
         remote.target = match (given, &names[..]) {
@@ -64,9 +64,9 @@ impl SyncRemote {
             }
         }
         .to_owned();
-        let address = remote.line(&["ls-remote", "--get-url", "--", &remote.target], b"")?;
+        let address = remote.text(&["ls-remote", "--get-url", "--", &remote.target], b"")?;
         // A push builds on what was fetched, so both must go to one place.
-        let pushed_to = remote.line(&["remote", "get-url", "--push", "--", &remote.target], b"");
+        let pushed_to = remote.text(&["remote", "get-url", "--push", "--", &remote.target], b"");
         let address = match pushed_to {
             Ok(url) if url != address => {
                 remote.target.clone_from(&url);
@@ -87,33 +87,43 @@ impl SyncRemote {
     }
 
     pub(crate) fn is_new(&self) -> bool {
-        self.line(&["rev-parse", "--verify", "--quiet", &self.last_exchanged], b"").is_err()
+        self.text(&["rev-parse", "--verify", "--quiet", &self.last_exchanged], b"").is_err()
     }
 
-    pub(super) fn remember(&self, commit: &str) -> Result<()> {
-        self.line(&["update-ref", &self.last_exchanged, commit], b"").map(drop)
+    /// Records a sync. Where the remote has no commit yet, an empty one that is never sent stands for it.
+    pub(super) fn remember(&self, commit: Option<String>) -> Result<()> {
+        let commit = commit.map_or_else(|| self.commit(&SyncFiles::default(), None, 0), Ok)?;
+        self.text(&["update-ref", &self.last_exchanged, &commit], b"").map(drop)
+    }
+
+    /// The time of the latest sync in a commit's history that is dated no later than `time`, or 0.
+    pub(super) fn last_sync_before(&self, commit: &str, time: Millis) -> Result<Millis> {
+        let until = format!("--min-age={}", time.max(0) / 1000);
+        let found = self.text(&["rev-list", "--max-count=1", "--timestamp", &until, commit], b"")?;
+        let seconds = found.split(' ').next().and_then(|seconds| seconds.parse::<Millis>().ok());
+        Ok(seconds.map_or(0, |seconds| seconds * 1000))
     }
 
     /// The remote's commit, if it has one, with its objects brought here.
     pub(super) fn fetch(&self) -> Result<Option<String>> {
-        let listed = self.line(&["ls-remote", "--", &self.target, REF], b"")?;
+        let listed = self.text(&["ls-remote", "--", &self.target, REF], b"")?;
         let tip = listed.lines().find_map(|line| line.strip_suffix(REF)?.strip_suffix('\t'));
         let Some(tip) = tip else { return Ok(None) };
         if self
-            .line(&["rev-parse", "--verify", "--quiet", &self.last_exchanged], b"")
+            .text(&["rev-parse", "--verify", "--quiet", &self.last_exchanged], b"")
             .is_ok_and(|last| last == tip)
         {
             return Ok(Some(tip.to_owned()));
         }
         let flags = "fetch --quiet --refmap= --no-write-fetch-head --no-tags --no-prune --no-recurse-submodules \
                      --no-filter --no-auto-gc --no-write-commit-graph --";
-        self.line(&Vec::from_iter(flags.split(' ').chain([&*self.target, REF])), b"")?;
+        self.text(&Vec::from_iter(flags.split(' ').chain([&*self.target, REF])), b"")?;
         Ok(Some(tip.to_owned()))
     }
 
     pub(super) fn read(&self, commit: &str) -> Result<SyncFiles> {
         let listing =
-            self.line(&["ls-tree", "--long", "--full-tree", &format!("{commit}^{{commit}}")], b"")?;
+            self.text(&["ls-tree", "--long", "--full-tree", &format!("{commit}^{{commit}}")], b"")?;
         let content = |name: &str| {
             let entry = listing.lines().find_map(|line| line.strip_suffix(name)?.strip_suffix('\t'));
             let [_, "blob", id, size] = Vec::from_iter(entry.unwrap_or_default().split_whitespace())[..]
@@ -131,10 +141,10 @@ impl SyncRemote {
     pub(super) fn commit(&self, files: &SyncFiles, parent: Option<&str>, now: Millis) -> Result<String> {
         let mut entries = String::new();
         for (name, content) in files.named() {
-            let blob = self.line(&["hash-object", "-w", "--no-filters", "--stdin"], content)?;
+            let blob = self.text(&["hash-object", "-w", "--no-filters", "--stdin"], content)?;
             entries += &format!("100644 blob {blob}\t{name}\n");
         }
-        let tree = self.line(&["mktree"], entries.as_bytes())?;
+        let tree = self.text(&["mktree"], entries.as_bytes())?;
         let mut command = self.command(&["commit-tree", "--no-gpg-sign", "-m", "Exchange notes", &tree]);
         command.args(parent.iter().flat_map(|parent| ["-p", parent]));
         for role in ["AUTHOR", "COMMITTER"] {
@@ -148,7 +158,7 @@ impl SyncRemote {
     pub(super) fn push(&self, commit: &str) -> Result<()> {
         let flags = "push --quiet --no-verify --no-signed --no-follow-tags --recurse-submodules=no --";
         let refspec = format!("{commit}:{REF}");
-        self.line(&Vec::from_iter(flags.split(' ').chain([&*self.target, &refspec])), b"").map(drop)
+        self.text(&Vec::from_iter(flags.split(' ').chain([&*self.target, &refspec])), b"").map(drop)
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
@@ -161,7 +171,7 @@ impl SyncRemote {
         command
     }
 
-    fn line(&self, arguments: &[&str], input: &[u8]) -> Result<String> {
+    fn text(&self, arguments: &[&str], input: &[u8]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.run(self.command(arguments), input)?).trim().to_owned())
     }
 

@@ -135,3 +135,40 @@ fn a_line_of_a_file_without_an_extension_is_matched_as_the_file() {
     assert_eq!(repo.run(&["claim", "configure", "--agent", "other"]).code, Some(1));
     repo.run(&["claim", "ticket:4", "--agent", "other"]).ok();
 }
+
+#[test]
+fn a_subfolder_changes_no_topic_and_has_a_name_of_its_own() {
+    let repo = Dir::repo();
+    let src = repo.dir("src");
+    for (given, area, remark) in [
+        ("./", "src/", ""),
+        (".", ".", "For this folder, write ./"),
+        ("deploy", "deploy", "write ./deploy"),
+        ("./deploy", "src/deploy", ""),
+        ("auth", "src/auth", ""),
+        ("new.rs", "src/new.rs", ""),
+    ] {
+        let run = src.run(&["deposit", given, given, "--json"]);
+        assert!(run.stderr.contains(remark) && run.stderr.is_empty() == remark.is_empty(), "{run:?}");
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&run.ok()).unwrap()["area"], area);
+    }
+    assert_eq!(repo.json(&["deposit", "./", "At the root"])["area"], ".");
+    assert_eq!(src.json(&["sense", "deploy"])[0]["area"], "deploy");
+    assert_eq!(src.json(&["sense"]).as_array().unwrap().len(), 7);
+    src.run(&["claim", "deploy", "--agent", "a"]).ok();
+    assert_eq!(repo.run(&["claim", "deploy", "--agent", "b"]).code, Some(1));
+}
+
+#[test]
+fn radius_0_says_that_the_file_itself_has_notes() {
+    let repo = Dir::repo();
+    repo.run(&["deposit", "src/a.rs:1", "Slow"]).ok();
+    let said = |file| repo.run(&["sense", file, "--radius", "0"]).stderr;
+    assert!(said("src/a.rs").contains("itself has 1 note") && !said("src/a.rs").contains("no notes"));
+    assert!(said("src/b.rs").contains("no notes here"));
+    let arguments =
+        serde_json::json!({"name": "sense_environment", "arguments": {"area": "src/a.rs", "radius": 0}});
+    let blocks = repo.server(&[]).request("tools/call", arguments)["result"]["content"].take();
+    assert_eq!(blocks[0]["text"], "[]");
+    assert!(blocks[1]["text"].as_str().unwrap().contains("itself has 1 note"));
+}

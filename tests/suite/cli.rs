@@ -37,7 +37,7 @@ fn exit_codes_tell_usage_from_failure() {
     let folder = Dir::plain();
     folder.run(&["deposit", "a"]).fails(2, "<TEXT>");
     folder.run(&["deposit", "a", "x", "--intensity", "7"]).fails(2, "intensity must be a number from 0 to 1");
-    folder.run(&["resolve", "nope"]).fails(1, "Trace not found: nope");
+    folder.run(&["resolve", "nope"]).fails(1, "no note has the id nope");
     folder.run(&["status", "--db", "."]).fails(1, "is not a regular file");
 }
 

@@ -37,11 +37,11 @@ fn export_then_import_loses_nothing() {
         let copy = Dir::repo();
         assert_eq!(
             copy.pipe(&["import", file], &exported).ok(),
-            "Added 300 traces, updated 0, left 0 unchanged\n"
+            "Added 300 notes, updated 0, left 0 unchanged\n"
         );
         assert_eq!(
             copy.pipe(&["import", file], &exported).ok(),
-            "Added 0 traces, updated 0, left 300 unchanged\n"
+            "Added 0 notes, updated 0, left 300 unchanged\n"
         );
         assert_eq!(copy.run(&["export"]).ok(), exported);
     }
@@ -88,7 +88,7 @@ fn a_bad_line_is_named_and_nothing_is_imported() {
         (other.replace("\"action\"", "\"note\""), "line 3: action is required"),
         (other[..40].to_owned(), "line 3: not valid JSON (the object is never closed)"),
         (format!("{good:#}\n{{}}"), "line 22: area is required"),
-        ("id,area".to_owned(), "line 3: expected a trace"),
+        ("id,area".to_owned(), "line 3: expected a note"),
         (format!("[{other}"), "line 3: the array is never closed"),
     ] {
         folder.pipe(&["import", "-"], format!("{good}\n\n{bad}\n{good}\n")).fails(1, message);

@@ -24,6 +24,9 @@ use crate::{
     store::link::protocol::{PROTOCOL, PROTOCOL_HEADER, VERSION, VERSION_HEADER},
 };
 
+/// A proxy that rewrites `Host` needs no `--allow-host`. It shows in these, and its callers need a token.
+const PROXY_HEADERS: [&str; 4] = ["forwarded", "x-forwarded-for", "x-real-ip", "via"];
+
 const BODY_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// A status and a message, which are sent as a JSON-RPC error.
@@ -131,6 +134,8 @@ pub(super) async fn check_token(
         entry.set("token", token.name);
         entry.set("project_number", store.engine.direct().map_or(0, |engine| engine.project_number()));
         store
+    } else if PROXY_HEADERS.iter().any(|name| request.headers().contains_key(*name)) {
+        return Err(NO_TOKEN);
     } else if state.needs_token.load(Ordering::Relaxed)
         || use_database(&entry, move || store.engine.direct()?.ever_had_token(reach)).await?
     {

@@ -50,10 +50,13 @@ struct ServerState {
 pub(crate) fn serve(server: Server, settings: HttpSettings) -> Result<()> {
     let HttpSettings { address, reach, log, .. } = settings;
     let store = server.store.clone();
-    let is_public = !address.ip().to_canonical().is_loopback();
+    // A further host's name leads here through a proxy, even where the address is on loopback.
+    let is_public = !address.ip().to_canonical().is_loopback() || !settings.allowed.hosts.is_empty();
     if is_public && !store.engine.direct()?.has_live_token(reach)? {
-        return Err(Error::refused(format!("other machines could reach {address}, and there is no token"))
-            .with_hint("run `stigmergy-mcp token create NAME` first, or serve on 127.0.0.1"));
+        return Err(Error::refused("other machines could reach this server, and there is no token")
+            .with_hint(
+                "run `stigmergy-mcp token create NAME` first, or serve on 127.0.0.1 without --allow-host",
+            ));
     }
     let needs_token = is_public || store.engine.direct()?.ever_had_token(reach)?;
     let failed = |cause: io::Error| {

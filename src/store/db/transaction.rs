@@ -15,6 +15,7 @@ pub(crate) struct Tx<'a> {
     pub(crate) clock_offset: Millis,
     /// The counter's new value, written back at the end.
     counter: Option<i64>,
+    pub(super) trusted_time: Option<Millis>,
     /// What `lanes` found, until something changes.
     pub(super) lanes: Option<Vec<(Lane, f64)>>,
 }
@@ -27,7 +28,7 @@ impl<'a> Tx<'a> {
     ) -> Result<T> {
         // The time is read once the lock is held, so that it follows the order of commits.
         let (now, clock_offset) = clock.in_database(sql.clock());
-        let mut tx = Self { sql, now, clock_offset, counter: None, lanes: None };
+        let mut tx = Self { sql, now, clock_offset, counter: None, trusted_time: None, lanes: None };
         let result = work(&mut tx)?;
         if let Some(value) = tx.counter {
             tx.submit(COUNTER.update("value = ?1", "true"), params![value])?;

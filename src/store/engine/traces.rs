@@ -149,7 +149,7 @@ fn find(tx: &mut Tx<'_>, field: &str, given: &str) -> Result<Trace> {
         several => {
             let (id, several) = (excerpt(id, 40), excerpt(&several.join(", "), 120));
             return Err(Error::invalid(format!(
-                "{field} {id} is ambiguous: it matches {several}. Give more of the id"
+                "the id {id} is ambiguous: it matches {several}. Give more of it"
             )));
         }
     }

@@ -57,6 +57,8 @@ impl Engine {
     pub(crate) fn import(&self, role: Role, source: impl FnOnce(Sink<'_>) -> Result<()>) -> Result<Imported> {
         let mut counts = Imported::default();
         self.transact(Access::Bulk, |tx| {
+            // A new store would otherwise start to trust its clock only from the age of these notes.
+            tx.trusted_time()?;
             let mut page = Vec::new();
             source(&mut |trace| {
                 page.push(trace);

@@ -11,6 +11,7 @@ const PING: &str = r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
 #[test]
 fn foreign_hosts_and_origins_are_refused_unless_allowed() {
     let dir = Dir::plain();
+    let bearer = format!("Bearer {}", dir.run(&["token", "create", "ci"]).ok().trim());
     let replica =
         Replica::start(&dir, &["--allow-host", "Marks.test", "--allow-origin", "https://App.test:443/"]);
     let own = format!("http://{}", replica.address);
@@ -28,7 +29,8 @@ fn foreign_hosts_and_origins_are_refused_unless_allowed() {
         ("Origin", "http://localhost:1", 403),
         ("Origin", "null", 403),
     ] {
-        assert_eq!(replica.send("POST /mcp", &[(header, value)], PING).status, status, "{header}: {value}");
+        let headers = [(header, value), ("Authorization", &bearer)];
+        assert_eq!(replica.send("POST /mcp", &headers, PING).status, status, "{header}: {value}");
     }
     let asked = replica.send("OPTIONS /mcp", &[("Origin", "https://app.test")], "");
     assert_has(&asked.head, "access-control-allow-origin: https://app.test");

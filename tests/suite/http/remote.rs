@@ -131,14 +131,14 @@ on_each_database!(hooks_tools_and_commands_work_in_two_clones, |database| {
     assert_eq!(tools.call("reinforce_trace", json!({"trace_id": id, "delta": 0.25}))["intensity"], 0.75);
     second.write("src/a.rs", "rewritten");
     assert_has(&tools.text("get_gradient", json!({"area": "src/", "max_tokens": 200})), "changed: Trap");
-    second.run(&["resolve", "nothing"]).fails(1, "Trace not found: nothing");
+    second.run(&["resolve", "nothing"]).fails(1, "no note has the id nothing");
     second.run(&["token", "list"]).fails(1, "needs its database");
 
     let export = first.run(&["export"]).ok();
     assert_eq!(export, team.host.run(&["export"]).ok());
     second.run(&["resolve", id.as_str().unwrap()]).ok();
     second.pipe(&["import", "-"], format!("{export}{{")).fails(1, "Nothing was imported");
-    assert_has(&second.pipe(&["import", "-"], &export).ok(), "Added 1 trace, updated 0, left 1 unchanged");
+    assert_has(&second.pipe(&["import", "-"], &export).ok(), "Added 1 note, updated 0, left 1 unchanged");
     assert_has(&second.run(&["doctor"]).stdout, "a hook got its verdict from the real store");
     assert_eq!(second.git(&["status", "--porcelain"]), " M src/a.rs\n");
 });

@@ -48,6 +48,21 @@ fn only_a_hash_is_stored() {
 fn without_a_token_only_loopback_is_served() {
     // It is refused before any socket is opened.
     Dir::plain().run(&["serve", "--http", "0.0.0.0:0"]).fails(1, "token create");
+    Dir::plain().run(&["serve", "--http", "0", "--allow-host", "notes.test"]).fails(1, "token create");
+}
+
+#[test]
+fn a_proxys_caller_needs_a_token_even_once_the_store_has_lost_them() {
+    let (dir, call) = (Dir::plain(), super::message("sense_environment", json!({"area": "."})));
+    let open = Replica::start(&dir, &[]);
+    assert_eq!(open.send("POST /mcp", &[("X-Forwarded-For", "192.0.2.1")], &call).status, 401);
+    assert_eq!(open.sense(None).status, 200);
+
+    create(&dir, &["ci"]);
+    let proxied = Replica::start(&dir, &["--allow-host", "notes.test"]);
+    dir.run(&["deposit", "a", "Private", "--db", "saved.db"]).ok();
+    std::fs::rename(dir.join("saved.db"), dir.join("stigmergy.db")).unwrap();
+    assert_eq!(proxied.send("POST /mcp", &[("Host", "notes.test")], &call).status, 401);
 }
 
 on_each_database!(a_read_only_token_changes_nothing, |database| {

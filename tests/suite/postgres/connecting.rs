@@ -130,6 +130,29 @@ fn certificates_of_version_1_are_checked_like_any_other() {
     }
 }
 
+/// Linux leads 0.0.0.0 to the test's own server on loopback, while the program takes it for another machine.
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn off_loopback_the_password_goes_in_the_clear_only_where_the_url_allows() {
+    let cluster = Cluster::start();
+    psql(&cluster.url, &format!("CREATE USER by_plain SUPERUSER PASSWORD '{PASSWORD}'"));
+    let status = |query: &str| Dir::plain().run(&["status", "--db", &format!("{}?{query}", cluster.url)]);
+    status("host=0.0.0.0&user=by_plain").ok();
+
+    psql(&cluster.url, "ALTER SYSTEM SET ssl = off");
+    cluster.run("crash");
+    cluster.run("start");
+    for query in ["host=0.0.0.0", "hostaddr=0.0.0.0", "host=0.0.0.0&sslmode=prefer"] {
+        status(&format!("{query}&user=by_plain")).fails(1, "password in the clear, and it was not sent");
+    }
+    for query in ["host=0.0.0.0&sslmode=disable", "host=0.0.0.0&sslmode=allow", "host=127.0.0.1"] {
+        status(&format!("{query}&user=by_plain")).ok();
+    }
+    // SCRAM does not send the password.
+    status("host=0.0.0.0").ok();
+}
+
 #[test]
 fn connect_timeout_bounds_the_wait_for_a_silent_host() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();

@@ -72,9 +72,11 @@ impl Pair {
             self.notes.remove(at);
         }
         let id = self.store.deposit(deposit).unwrap().id().to_owned();
-        self.forget_faded();
         self.ids.push(id.clone());
         self.notes.push(Note { id, area: area.to_lowercase(), kind, intensity, hours, since: self.now });
+        // The deposit keeps what faded during a leap of the clock, which `faults::clock` tests.
+        self.store.prune().unwrap();
+        self.forget_faded();
     }
 
     fn reinforce(&mut self) {

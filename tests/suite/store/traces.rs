@@ -30,8 +30,9 @@ on_each_database!(only_a_positive_delta_restarts_decay, |database| {
 
 on_each_database!(faded_traces_stay_until_a_deposit_prunes_a_thousand, |database| {
     let (store, clock) = database.store();
-    let ids: Vec<_> = (0..1003).map(|_| store.deposit(note("a")).unwrap().id().to_owned()).collect();
-    clock.advance_hours(200.0);
+    let ids: Vec<_> =
+        (0..1003).map(|_| store.deposit(note("a").decay_hours(0.01)).unwrap().id().to_owned()).collect();
+    clock.advance_hours(0.1);
     let count = || store.sense(&Sense::new("a").min_intensity(0.0).limit(5000)).unwrap().len();
     assert_eq!(count(), 1003);
     assert!(store.gradient(&Gradient::new(".")).unwrap().is_empty());

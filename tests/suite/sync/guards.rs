@@ -150,3 +150,55 @@ fn what_arrives_is_held_to_the_limits() {
     publish(&remote, &[("notes.jsonl", "{}\n".repeat(50_001))]);
     a.run(&["sync"]).fails(1, "more than 50000 lines");
 }
+
+#[test]
+fn a_person_runs_the_first_sync_to_each_remote() {
+    let (remote, [a]) = clones();
+    let by_agent = |arguments: &[&str]| crate::pins::in_agents_shell(&a, arguments, "");
+    by_agent(&["sync"]).fails(1, "only a person");
+    sync(&a);
+    assert_eq!(remote.git(&["for-each-ref", REF]), "");
+    leave(&a, "An unfixed hole", &[]);
+    assert_has(&by_agent(&["sync"]).ok(), "1 new note");
+
+    a.git(&["init", "-q", "--bare", "../other.git"]);
+    a.git(&["remote", "set-url", "origin", "../other.git"]);
+    by_agent(&["sync"]).fails(1, "only a person");
+    assert_has(&by_agent(&["sync", "--dry-run"]).ok(), "Would send");
+    assert_eq!(a.git(&["ls-remote", "origin"]), "");
+}
+
+/// To a clock that is years ahead, the remote looks as it does here: all was written long ago, and has faded.
+#[test]
+fn the_remote_loses_only_what_had_faded_by_a_sync_that_is_a_week_old() {
+    let (remote, [a]) = clones();
+    let note = |id, created_at| note_with(json!({"id": id, "created_at": created_at, "decay_hours": 168}));
+    let tombstone = |id, expires_at: i64| {
+        format!("{}\n", json!({"id": id, "ended_at": 1, "restored_at": 0, "expires_at": expires_at}))
+    };
+    let scratch = remote.dir("../scratch");
+    scratch.write("format", "1");
+    scratch.write("notes.jsonl", note("was-live", "2020-06-01") + &note("had-faded", "2019-01-01"));
+    scratch
+        .write("tombstones.jsonl", tombstone("was-needed", 1_620_000_000_000) + &tombstone("had-expired", 2));
+    scratch.git(&["init", "-q"]);
+    scratch.git(&["add", "-A"]);
+    let mut commit = scratch.program("git");
+    commit.args([
+        "-c",
+        "user.name=t",
+        "-c",
+        "user.email=t@example.invalid",
+        "commit",
+        "-qm",
+        "Exchange notes",
+    ]);
+    Run::of(commit.env("GIT_COMMITTER_DATE", "2020-06-02T00:00:00Z"), b"").ok();
+    scratch.git(&["push", "-q", "../remote.git", &format!("HEAD:{REF}")]);
+    for text in ["First", "Second"] {
+        leave(&a, text, &[]);
+        sync(&a);
+    }
+    let kept = remote.git(&["grep", "-e", "was-", "-e", "had-", REF]);
+    assert_eq!((kept.matches("was-").count(), kept.matches("had-").count()), (2, 0), "{kept}");
+}

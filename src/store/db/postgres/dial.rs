@@ -3,7 +3,11 @@
 use std::time::{Duration, Instant};
 
 use deadpool::managed::{Manager, Metrics, RecycleResult};
-use tokio_postgres::{Config, config};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::TcpStream,
+};
+use tokio_postgres::{Client, Config, NoTls, config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{
@@ -11,6 +15,7 @@ use super::{
     failure::DatabaseFault,
     runtime::within,
     tls,
+    unencrypted::WithoutPassword,
     url::{DatabaseHost, SslMode, Url},
 };
 use crate::{
@@ -57,19 +62,32 @@ impl Dialer {
         host: &DatabaseHost,
         limit: Duration,
     ) -> Result<Connection, DatabaseFault> {
+        let secret = self
+            .url
+            .login
+            .get_password()
+            .filter(|_| self.url.ssl_mode == SslMode::Prefer && !host.is_loopback());
         let mode = match self.url.ssl_mode {
             _ if host.name.starts_with('/') && host.address.is_none() => config::SslMode::Disable,
             SslMode::Disable => config::SslMode::Disable,
-            SslMode::Prefer => config::SslMode::Prefer,
+            SslMode::Allow | SslMode::Prefer if secret.is_none() => config::SslMode::Prefer,
             _ => config::SslMode::Require,
         };
-        // A wrong password has another code, and so is not sent again in the clear.
+        // A wrong password has another code, and so is not tried again without TLS.
         let is_turned_away =
             |fault: &DatabaseFault| matches!(fault, DatabaseFault::Tls(_)) || fault.has_code("28000");
+        let may_do_without = mode != config::SslMode::Disable && self.url.ssl_mode <= SslMode::Prefer;
         match self.open(host, mode, limit).await {
-            Err(first) if mode == config::SslMode::Prefer && is_turned_away(&first) => {
-                let second = self.open(host, config::SslMode::Disable, limit).await;
-                second.map_err(|second| if is_turned_away(&second) { first } else { second })
+            Err(first)
+                if may_do_without && (is_turned_away(&first) || matches!(first, DatabaseFault::NoTls)) =>
+            {
+                let second = match secret {
+                    Some(password) => self.open_without_sending(password, host).await,
+                    None => self.open(host, config::SslMode::Disable, limit).await,
+                };
+                second.map_err(
+                    |second| if is_turned_away(&second) && is_turned_away(&first) { first } else { second },
+                )
             }
             outcome => outcome,
         }
@@ -86,6 +104,32 @@ impl Dialer {
         config.host(&host.name).port(host.port).ssl_mode(mode).connect_timeout(limit * 2 / 3);
         host.address.map(|address| config.hostaddr(address));
         let (client, socket) = Config::connect(&config, self.tls.clone()).await?;
+        self.check(client, socket).await
+    }
+
+    async fn open_without_sending(
+        &self,
+        password: &[u8],
+        host: &DatabaseHost,
+    ) -> Result<Connection, DatabaseFault> {
+        let name = host.address.map_or_else(|| host.name.clone(), |address| address.to_string());
+        let stream = TcpStream::connect((name, host.port)).await?;
+        stream.set_nodelay(true)?;
+        let (client, socket) =
+            self.url.login.connect_raw(WithoutPassword::new(stream, password), NoTls).await?;
+        self.check(client, socket).await
+    }
+
+    /// Refuses a server that cannot be used, and learns whether the session is ours alone.
+    async fn check<S, T>(
+        &self,
+        client: Client,
+        socket: tokio_postgres::Connection<S, T>,
+    ) -> Result<Connection, DatabaseFault>
+    where
+        S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        T: AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    {
         if !matches!(socket.parameter("server_encoding"), None | Some("UTF8" | "SQL_ASCII")) {
             return Err(DatabaseFault::Setup(
                 "its encoding is not UTF8".into(),
@@ -96,7 +140,7 @@ impl Dialer {
         let needs_probe = !self.is_for_hook || socket.parameter("in_hot_standby") != Some("off");
         let mut connection = Connection::new(client, socket, self.timeout);
         if needs_probe {
-            connection.queue(PROBE, 0, params![config.get_application_name().unwrap_or_default()]);
+            connection.queue(PROBE, 0, params![self.url.login.get_application_name().unwrap_or_default()]);
             let Some([is_direct, 0]) = connection.send().await?.pop().and_then(|answer| answer.numbers())
             else {
                 return Err(DatabaseFault::Setup("it is a standby".into(), "Name the primary server"));

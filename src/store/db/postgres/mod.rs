@@ -10,6 +10,7 @@ mod runtime;
 mod statement;
 mod tls;
 mod transaction;
+mod unencrypted;
 mod url;
 
 use std::sync::{

@@ -12,6 +12,8 @@ const DEFAULT_PORT: u16 = 5432;
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
 pub(super) enum SslMode {
     Disable,
+    /// TLS is tried first, as with `Prefer`, and without it the password may go in the clear.
+    Allow,
     #[default]
     Prefer,
     Require,
@@ -29,6 +31,13 @@ pub(super) struct DatabaseHost {
     /// Where to connect, in place of looking the name up.
     pub(super) address: Option<IpAddr>,
     pub(super) port: u16,
+}
+
+impl DatabaseHost {
+    pub(super) fn is_loopback(&self) -> bool {
+        let address = self.address.or_else(|| self.name.parse().ok());
+        address.map_or(self.name.eq_ignore_ascii_case("localhost"), |it| it.to_canonical().is_loopback())
+    }
 }
 
 #[derive(Default)]
@@ -152,7 +161,7 @@ impl Url {
         if self.root_certificates.take_if(|path| path.as_os_str() == "system").is_some() {
             self.ssl_mode = SslMode::VerifyFull;
         } else if self.root_certificates.is_some()
-            && matches!(self.ssl_mode, SslMode::Prefer | SslMode::Require)
+            && matches!(self.ssl_mode, SslMode::Allow | SslMode::Prefer | SslMode::Require)
         {
             self.ssl_mode = SslMode::VerifyCa;
         }
@@ -219,11 +228,12 @@ fn port(text: &str) -> Result<u16> {
 fn ssl_mode(text: &str) -> Result<SslMode> {
     Ok(match text {
         "disable" => SslMode::Disable,
-        "allow" | "prefer" => SslMode::Prefer,
+        "allow" => SslMode::Allow,
+        "prefer" => SslMode::Prefer,
         "require" => SslMode::Require,
         "verify-ca" => SslMode::VerifyCa,
         "verify-full" => SslMode::VerifyFull,
-        _ => return Err(bad("sslmode must be disable, prefer, require, verify-ca or verify-full")),
+        _ => return Err(bad("sslmode must be disable, allow, prefer, require, verify-ca or verify-full")),
     })
 }
 

@@ -241,9 +241,15 @@ impl Tx<'_> {
         self.change(NOTES.delete(MOST_FADED), params![self.now, most])
     }
 
-    /// For a transaction that changes something anyway. It does not wait for the number of rows.
+    /// Prunes unasked, and so by the trusted time, in a transaction that changes something anyway.
     pub(crate) fn also_delete_faded_traces(&mut self, most: usize) -> Result<()> {
-        self.change_row(NOTES.delete(MOST_FADED), params![self.now, most])
+        let faded_by = self.trusted_time()?;
+        self.change_row(NOTES.delete(MOST_FADED), params![faded_by, most])
+    }
+
+    /// When the note that arrived last was made.
+    pub(super) fn time_of_newest_trace(&mut self) -> Result<Option<Millis>> {
+        self.one("SELECT created_at FROM notes ORDER BY seq DESC LIMIT 1", &[], |row| row.int(0))
     }
 
     pub(crate) fn count_faded_traces(&mut self) -> Result<u64> {

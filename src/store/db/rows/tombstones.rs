@@ -37,7 +37,8 @@ impl Tx<'_> {
     }
 
     pub(crate) fn save_tombstone(&mut self, it: &Tombstone) -> Result<()> {
-        self.submit(TOMBSTONES.delete(&first_expired("tombstones")), params![self.now])?;
+        let expired_by = self.trusted_time()?;
+        self.submit(TOMBSTONES.delete(&first_expired("tombstones")), params![expired_by])?;
         self.submit(
             TOMBSTONES.insert_or(
                 "id, ended_at, restored_at, expires_at",
@@ -62,7 +63,8 @@ impl Tx<'_> {
     }
 
     pub(crate) fn save_weakening(&mut self, it: &Weakening) -> Result<()> {
-        self.submit(WEAKENINGS.delete(&first_expired("weakenings")), params![self.now])?;
+        let expired_by = self.trusted_time()?;
+        self.submit(WEAKENINGS.delete(&first_expired("weakenings")), params![expired_by])?;
         self.submit(
             WEAKENINGS.insert_or(
                 "id, since, intensity, expires_at",

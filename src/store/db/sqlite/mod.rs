@@ -219,7 +219,7 @@ impl Database for Sqlite {
     fn take_notice(&self) -> Option<String> {
         self.state().lost.take().map(|path| {
             format!(
-                "The store {} was deleted or replaced while in use, so earlier traces and claims may be gone. \
+                "The store {} was deleted or replaced while in use, so earlier notes and claims may be gone. \
                  Claim your areas again.",
                 path.display()
             )

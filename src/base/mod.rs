@@ -4,6 +4,7 @@ pub(crate) mod credential;
 pub(crate) mod error;
 pub(crate) mod json;
 pub(crate) mod limits;
+pub(crate) mod platform;
 pub(crate) mod text;
 pub(crate) mod time;
 pub(crate) mod time_limit;

@@ -108,6 +108,9 @@ pub(super) enum Command {
     Init(InitArgs),
     /// Take the server and the hooks out of the clients' settings; the store stays
     Uninstall {
+        /// A client to take it out of; may be repeated [default: all]
+        #[arg(long = "client", value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(CLIENTS.iter().map(|client| client.name)))]
+        clients: Vec<String>,
         /// Undo `init --user`
         #[arg(long)]
         user: bool,
@@ -156,7 +159,7 @@ pub(super) struct InitArgs {
     #[arg(long = "client", value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(CLIENTS.iter().map(|client| client.name)))]
     pub(super) clients: Vec<String>,
     /// Set the clients up in your home folder, once for all your repositories
-    #[arg(long, conflicts_with_all = ["suggest_merge", "share_lines", "no_share_lines"])]
+    #[arg(long, conflicts_with_all = ["suggest_merge", "no_suggest_merge", "share_lines", "no_share_lines"])]
     pub(super) user: bool,
     /// When the hooks refuse an edit [default: as it is set now, or once]
     #[arg(long, value_name = "MODE", value_parser = Guard::BY_NAME.map(|(name, _)| name))]
@@ -164,6 +167,9 @@ pub(super) struct InitArgs {
     /// Advise agents whose edits conflict to merge each other's branches; sets suggest_merge in .stigmergy.toml
     #[arg(long)]
     pub(super) suggest_merge: bool,
+    /// Stop advising that
+    #[arg(long, conflicts_with = "suggest_merge")]
+    pub(super) no_suggest_merge: bool,
     /// Also send this clone's changed lines and its agents' plans to the shared store
     #[arg(long)]
     pub(super) share_lines: bool,

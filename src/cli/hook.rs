@@ -49,11 +49,12 @@ const FOR_EACH_MIB: Duration = Duration::from_millis(100);
 static EVENT: OnceLock<Event> = OnceLock::new();
 static STATE: OnceLock<State> = OnceLock::new();
 static ASKED_FAR_STORE: OnceLock<(Instant, State)> = OnceLock::new();
+static PRINTED: OnceLock<()> = OnceLock::new();
 static SENT: Once = Once::new();
 
 pub(super) fn run(context: &Context, HookArgs { client, guard }: HookArgs) {
     tune_allocator();
-    let payload = read_payload();
+    let payload = crate::clients::payload_from(read_payload());
     let deadline = allowed(DEADLINE) + FOR_EACH_MIB * (payload.len() >> 20) as u32;
     let _ = thread::Builder::new().stack_size(128 << 10).spawn(move || {
         thread::sleep(deadline);
@@ -64,11 +65,16 @@ pub(super) fn run(context: &Context, HookArgs { client, guard }: HookArgs) {
         client.event(&payload).map_or(Ok(()), |event| handle(context, EVENT.get_or_init(|| event), guard))
     }));
     match handled {
-        Ok(Ok(())) => return,
-        Ok(Err(error)) => output::notice(&error.to_string()),
-        Err(_) => {}
+        Ok(Ok(())) => {}
+        Ok(Err(error)) => {
+            output::notice(&error.to_string());
+            give_up();
+        }
+        Err(_) => give_up(),
     }
-    give_up();
+    if let Some(empty) = client.empty_answer(&payload).filter(|_| PRINTED.get().is_none()) {
+        let _ = output::print_json(&empty);
+    }
 }
 
 fn give_up() {
@@ -94,7 +100,7 @@ fn send(answer: Option<Answer>) -> bool {
             .zip(answer)
             .is_some_and(|(event, answer)| output::print_json(&event.output(&answer)).is_ok());
     });
-    is_printed
+    is_printed && PRINTED.set(()).is_ok()
 }
 
 /// Asking the kernel for memory, and giving it back, is a large part of so short a life.
@@ -190,7 +196,7 @@ impl Answering<'_> {
             }
             options.open_engine(location.clone(), &locator.workspace)
         };
-        let guard = if *may_refuse { self.guard } else { Guard::Off };
+        let guard = if *may_refuse && self.event.can_refuse { self.guard } else { Guard::Off };
         Hook { event: self.event, guard, caller, now, variable: &variable }
             .handle(open, print)
             .inspect_err(|_| note_long_wait())

@@ -89,7 +89,7 @@ fn run(Cli { command, global }: Cli) -> Outcome {
             Ok(())
         }
         Command::Init(args) => setup::init(&context, &args),
-        Command::Uninstall { user, dry_run } => setup::uninstall(&context, user, dry_run),
+        Command::Uninstall { clients, user, dry_run } => setup::uninstall(&context, &clients, user, dry_run),
         Command::Doctor => setup::doctor(&context),
         #[cfg(feature = "http")]
         Command::Token(command) => token::run(&context, command),

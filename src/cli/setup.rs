@@ -34,8 +34,8 @@ pub(super) fn init(context: &Context, args: &InitArgs) -> Outcome {
     let of_user = if args.clients.is_empty() { project.clients_of_user() } else { Vec::new() };
     clients.retain(|client| !of_user.contains(client));
     let mut plan = Plan::install(&project, &clients, args.guard.as_deref()).map_err(nothing_written)?;
-    if args.suggest_merge {
-        plan = plan.with_suggest_merge()?;
+    if args.suggest_merge || args.no_suggest_merge {
+        plan = plan.with_suggest_merge(args.suggest_merge)?;
     }
     let sharing =
         args.share_lines.then_some(Sharing::Lines).or(args.no_share_lines.then_some(Sharing::Ranges));
@@ -70,7 +70,7 @@ pub(super) fn init(context: &Context, args: &InitArgs) -> Outcome {
     });
     context.show(&result, || {
         let merged =
-            ready.merged.map(|count| format!(", with the {} of stigmergy.db", counted(count, "trace")));
+            ready.merged.map(|count| format!(", with the {} of stigmergy.db", counted(count, "note")));
         let mut parts = vec![format!(
             "{} {}{}",
             paint(BOLD, "Store:"),
@@ -146,7 +146,7 @@ fn sharing_notice(sharing: Sharing) -> String {
         }
     };
     format!(
-        "Hooks publish this clone's lines of work to the store, so that other machines can forecast conflicts: \
+        "Hooks publish this clone's branches to the store, so that other machines can forecast conflicts: \
          branch names, commit subjects, paths, hashes and the ranges of changed lines.\n{code}"
     )
 }
@@ -154,40 +154,49 @@ fn sharing_notice(sharing: Sharing) -> String {
 fn merge_advice(config: &Config) -> String {
     let advice = "agents whose edits conflict to merge each other's branches";
     match config.suggest_merge {
-        true => format!("suggest_merge in {FILE_NAME} is on, which advises {advice}."),
+        true => format!(
+            "suggest_merge in {FILE_NAME} is on, which advises {advice}; `init --no-suggest-merge` ends that."
+        ),
         false => format!("Optional: `init --suggest-merge` advises {advice}."),
     }
 }
 
-pub(super) fn uninstall(context: &Context, user: bool, dry_run: bool) -> Outcome {
+pub(super) fn uninstall(context: &Context, names: &[String], user: bool, dry_run: bool) -> Outcome {
     let project = if user { user_settings(context)? } else { project(context)? };
-    let plan = Plan::uninstall(&project).map_err(nothing_written)?;
+    let clients = if names.is_empty() { CLIENTS.to_vec() } else { clients_named(names) };
+    let plan = Plan::uninstall(&project, &clients).map_err(nothing_written)?;
     let store = setup::store_in_use(&project).filter(|_| !user);
     let kept = store.as_ref().map(|store| format!("The store stays: {}", visible(store)));
     if dry_run {
         return show_dry_run(context, &project, &plan, &kept.unwrap_or_default());
     }
     plan.apply(|| Ok(()))?;
-    let keeping = setup::worktrees_with_hooks(&project).into_iter().map(|root| {
+    let keeping = setup::worktrees_with_hooks(&project, &clients).into_iter().map(|root| {
         format!(
             "The worktree {} keeps the hooks until it merges this change.",
             visible(&project.shown(&root))
         )
     });
-    let by_user = Some(project.clients_of_user()).filter(|clients| !clients.is_empty()).map(|clients| {
+    let shared = plan.shared_files.iter().map(|path| {
+        format!("{} stays, since another client that is set up reads it.", visible(&project.shown(path)))
+    });
+    let of_user = Vec::from_iter(project.clients_of_user().into_iter().filter(|it| clients.contains(it)));
+    let by_user = Some(of_user).filter(|clients| !clients.is_empty()).map(|clients| {
         format!("Your own settings still serve {}; `uninstall --user` ends that.", titles(&clients))
     });
     let config = project.git().filter(|git| git.root.join(FILE_NAME).is_file());
     let config = config.map(|_| format!("{FILE_NAME} stays, since `conflicts` reads it too."));
-    let published = (!user).then(|| withdraw_lines(context)).flatten();
-    let remarks: Vec<String> = keeping.chain(by_user).chain(config).chain(published).collect();
+    let is_last =
+        names.is_empty() || (project.clients_set_up().is_empty() && project.clients_of_user().is_empty());
+    let published = (!user && is_last).then(|| withdraw_lines(context)).flatten();
+    let remarks: Vec<String> = shared.chain(keeping).chain(by_user).chain(config).chain(published).collect();
     context.show(
         &json!({"store": store, "changes": changes_as_json(&project, &plan), "remarks": remarks}),
         || {
-            let heading = if plan.changes.is_empty() {
-                "No client is set up here."
-            } else {
-                "Removed the server and the hooks:"
+            let heading = match (plan.changes.is_empty(), names.is_empty()) {
+                (true, true) => "No client is set up here.",
+                (true, false) => "No file was changed.",
+                (false, _) => "Removed the server and the hooks:",
             };
             let changes = plan.changes.iter().map(|change| change_as_text(&project, change));
             [heading.to_owned()]
@@ -201,14 +210,14 @@ pub(super) fn uninstall(context: &Context, user: bool, dry_run: bool) -> Outcome
     )
 }
 
-/// No hook is left to do it later. Gives a remark if it fails.
+/// Withdraws the published branches, since no hook is left to do so later. Gives a remark if that fails.
 fn withdraw_lines(context: &Context) -> Option<String> {
     let locator = context.locator(PathStart::Directory).ok()?;
     let location = locator.locate().ok().filter(|store| store.is_shared())?;
     Sharing::with(locator.workspace.git()?, &location)?;
     let error = context.open(&locator).and_then(|store| store.withdraw_lines()).err()?;
     Some(visible(&format!(
-        "This clone's lines of work stay published until they fade, or you run this again: {error}"
+        "This clone's branches stay published until they fade, or you run this again: {error}"
     )))
 }
 
@@ -245,11 +254,13 @@ fn chosen_clients(project: &Project, names: &[String]) -> Outcome<Vec<&'static C
     match names {
         [] if project.has_worktree() => Ok(project.clients_in_use()),
         [] => Ok(Vec::new()),
-        _ if project.has_worktree() => {
-            Ok(CLIENTS.into_iter().filter(|client| names.iter().any(|name| name == client.name)).collect())
-        }
+        _ if project.has_worktree() => Ok(clients_named(names)),
         _ => Err(Failure::Failed(
             "a bare repository holds no client's settings: run this in one of its worktrees".to_owned(),
         )),
     }
+}
+
+fn clients_named(names: &[String]) -> Vec<&'static Client> {
+    CLIENTS.into_iter().filter(|client| names.iter().any(|name| name == client.name)).collect()
 }

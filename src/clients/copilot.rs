@@ -10,7 +10,7 @@ use super::{
     event::{Answer, Event, EventKind, Work},
     identity::{IdNames, Identity},
     payload::Payload,
-    settings::{HookEntries, MCP_SERVERS, Reach, SettingsFile, Setup, Signs, Syntax},
+    settings::{Handover, HookEntries, MCP_SERVERS, Reach, SettingsFile, Setup, Signs, Syntax},
     shell::Dialect,
     switches::{Off, Switch, Switches},
     tools::{
@@ -73,7 +73,7 @@ pub(super) static CLIENT: Client = Client {
 
 /// There are no matchers, because the two clients name their tools differently.
 pub(super) const HOOKS: HookEntries = HookEntries {
-    essential: &[
+    entries: &[
         ("SessionStart", None),
         ("SubagentStart", None),
         ("UserPromptSubmit", None),
@@ -85,11 +85,10 @@ pub(super) const HOOKS: HookEntries = HookEntries {
         ("SubagentStop", None),
         ("SessionEnd", None),
     ],
-    further: &[],
-    released_matchers: &[],
     is_flat: true,
     client: "copilot",
-    timeout: 10,
+    timeout: |_| 10,
+    handover: Handover::StandardInput,
     start_event: "SessionStart",
     before_tool_event: "PreToolUse",
     after_change: None,

@@ -6,18 +6,20 @@ use super::{
     Boundaries, Client, Hooks, Samples,
     edit::Change,
     event::{Answer, Event, EventKind, Work},
-    identity::Identity,
+    identity::{IdNames, Identity},
     payload::Payload,
     settings::{
-        Environment, HookEntries, MCP_SERVERS, Reach, ServerEntry, SettingsFile, Setup, Signs, Syntax,
+        Environment, Handover, HookEntries, MCP_SERVERS, Reach, ServerEntry, SettingsFile, Setup, Signs,
+        Syntax,
     },
+    shell,
     switches::Switches,
     tools::{
         EXACT_STYLE, SYSTEM_SHELL, calling, editing, reading_from_offset, replacement, replacing, running_in,
         writing,
     },
 };
-use crate::notes::event::TurnSignal;
+use crate::{PROGRAM, base::platform::process, notes::event::TurnSignal};
 
 const FILES: &[SettingsFile] = &[
     SettingsFile::server(
@@ -28,7 +30,7 @@ const FILES: &[SettingsFile] = &[
     SettingsFile::hooks(&[".cursor/hooks.json"], Reach::OwnWorktree, &HOOKS),
 ];
 
-pub(super) static CLIENT: Client = Client {
+pub(crate) static CLIENT: Client = Client {
     name: "cursor",
     title: "Cursor",
     setup: Setup {
@@ -45,7 +47,11 @@ pub(super) static CLIENT: Client = Client {
         limit: Some("open a worktree's root"),
         limit_without_main: None,
     },
-    identity: Identity { shell_variable: Some("CURSOR_AGENT"), ..Identity::NONE },
+    identity: Identity {
+        variables: IdNames::session("CURSOR_CONVERSATION_ID"),
+        shell_variable: Some("CURSOR_AGENT"),
+        ..Identity::NONE
+    },
     hooks: Hooks {
         event,
         output,
@@ -53,15 +59,17 @@ pub(super) static CLIENT: Client = Client {
         boundaries: Boundaries::Never,
         stored_ancestors: |_| Vec::new(),
         samples: |session, directory, file| Samples {
-            start: json!({"hook_event_name": "sessionStart", "conversation_id": session, "cwd": directory}),
-            edit: json!({"hook_event_name": "preToolUse", "conversation_id": session, "cwd": directory,
+            start: json!({"hook_event_name": "sessionStart", "conversation_id": session,
+                "cursor_version": "3", "workspace_roots": [directory]}),
+            edit: json!({"hook_event_name": "preToolUse", "conversation_id": session,
+                "cursor_version": "3", "workspace_roots": [directory],
                 "tool_name": "Write", "tool_input": {"file_path": file, "content": ""}}),
         },
     },
 };
 
 const HOOKS: HookEntries = HookEntries {
-    essential: &[
+    entries: &[
         ("sessionStart", None),
         ("beforeSubmitPrompt", None),
         ("preToolUse", None),
@@ -71,15 +79,27 @@ const HOOKS: HookEntries = HookEntries {
         ("stop", None),
         ("sessionEnd", None),
     ],
-    further: &[],
-    released_matchers: &[],
     is_flat: true,
     client: "cursor",
-    timeout: 10,
+    timeout: |_| 10,
+    handover: Handover::JoinedToLine,
     start_event: "sessionStart",
     before_tool_event: "preToolUse",
     after_change: None,
 };
+
+/// Whether Cursor sent this, perhaps to one of Claude Code's hooks. Inside any text, the quotes would be escaped.
+pub(super) fn has_sent(payload: &str) -> bool {
+    payload.contains(r#""cursor_version""#)
+}
+
+/// Cursor also joins its here-document to Claude Code's hook line, where it goes to `exit` and not to us. That line
+/// needs its ending for other clients, so the payload is taken from the script of the shell that started us.
+pub(super) fn payload_given_to_shell() -> Option<String> {
+    let script =
+        process::arguments_of_parent().into_iter().find(|it| it.contains(PROGRAM) && has_sent(it))?;
+    shell::last_here_document(&script)
+}
 
 fn event(payload: &Payload<'_>) -> Option<Event> {
     let name = payload.text("hook_event_name")?;
@@ -91,7 +111,7 @@ fn event(payload: &Payload<'_>) -> Option<Event> {
     let meaning = match name.as_str() {
         "sessionStart" => (EventKind::Start, true, TurnSignal::Prompt),
         "beforeSubmitPrompt" => (EventKind::Other, false, TurnSignal::Prompt),
-        "preToolUse" => (EventKind::Before(work()), false, TurnSignal::None),
+        "preToolUse" => (EventKind::Before(work()), true, TurnSignal::None),
         "postToolUse" => (EventKind::After(work()), true, TurnSignal::None),
         "postToolUseFailure" => (EventKind::After(work().failed()), has_run(payload), TurnSignal::None),
         "preCompact" => (EventKind::Compacting, false, TurnSignal::None),
@@ -117,7 +137,8 @@ fn work(payload: &Payload<'_>, directory: Option<String>) -> Work {
         ),
         "Delete" => editing(path(), Some(Change::Delete)),
         "Shell" => {
-            running_in(SYSTEM_SHELL, input.text("command"), directory, input.text("working_directory"))
+            let start = input.text("working_directory").or_else(|| input.text("cwd"));
+            running_in(SYSTEM_SHELL, input.text("command"), directory, start)
                 .ended(&input, || ending(payload))
         }
         "Task" | "Grep" => Work::default(),

@@ -13,11 +13,14 @@ use super::{
     plan::Plan,
     shell::{effects::Effects, run::Run},
 };
-use crate::notes::{
-    agent_id::AgentId,
-    call_key::CallKey,
-    event,
-    event::{Ancestor, Call, TurnSignal},
+use crate::{
+    base::platform::paths,
+    notes::{
+        agent_id::AgentId,
+        call_key::CallKey,
+        event,
+        event::{Ancestor, Call, TurnSignal},
+    },
 };
 
 pub(crate) type EventKind = event::EventKind<Work>;
@@ -33,6 +36,8 @@ pub(crate) struct Event {
     pub(crate) kind: EventKind,
     /// Whether the client passes context from this event on to the model.
     pub(crate) can_inform: bool,
+    /// Whether the call may be refused, or the agent held back. A client that we do not know is only informed.
+    pub(crate) can_refuse: bool,
     pub(crate) turn: TurnSignal,
     /// The client's own record of the conversation.
     pub(super) transcript: Option<PathBuf>,
@@ -109,9 +114,10 @@ impl Event {
             client,
             name,
             conversation,
-            directory: directory.map(Into::into),
+            directory: directory.map(|given| paths::native(&given).into_owned().into()),
             kind,
             can_inform,
+            can_refuse: true,
             turn,
             transcript: None,
             forked_from: Vec::new(),

@@ -3,7 +3,7 @@
 pub(crate) mod claude;
 pub(crate) mod codex;
 mod copilot;
-mod cursor;
+pub(crate) mod cursor;
 pub(crate) mod edit;
 pub(crate) mod event;
 mod gemini;
@@ -92,7 +92,18 @@ pub(crate) struct Samples {
     pub(crate) edit: Value,
 }
 
+/// The payload, given what arrived on standard input.
+pub(crate) fn payload_from(input: String) -> String {
+    if input.is_empty() { cursor::payload_given_to_shell().unwrap_or_default() } else { input }
+}
+
 impl Client {
+    /// What to print where there is nothing to say. Cursor takes empty output for a failure of the hook.
+    pub(crate) fn empty_answer(&self, payload: &str) -> Option<Value> {
+        let is_cursor = *self == cursor::CLIENT || (*self == claude::CLIENT && cursor::has_sent(payload));
+        is_cursor.then(|| json!({}))
+    }
+
     /// Gives `None` for junk, and for another client's payload.
     pub(crate) fn event(&self, json: &str) -> Option<Event> {
         (self.hooks.event)(&Payload::parse(json))

@@ -38,15 +38,37 @@ impl<'a> Payload<'a> {
         items.into_iter().flatten().map(|item| Self::parse(item.get())).collect()
     }
 
-    /// A hash of a label and of the fields, in any order, but for those left out.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    /// A hash of a label and of the fields, in any order. Those left out do not count in a list of objects either.
     pub(super) fn hash(&self, label: &str, left_out: &[&str]) -> u64 {
-        let fields = self.0.iter().filter(|(name, _)| !left_out.contains(&name.as_str()));
         let mut hash = Xxh3Default::new();
-        for part in fields.flat_map(|(name, value)| [name.as_str(), value.get()]).chain([label]) {
-            hash.update(part.as_bytes());
-            hash.update(&[0]);
+        let mut add = |parts: [&str; 2]| {
+            for part in parts {
+                hash.update(part.as_bytes());
+                hash.update(&[0]);
+            }
+        };
+        add([label, ""]);
+        for (name, value) in self.fields_but(left_out) {
+            let items = if value.starts_with('[') { self.objects(name) } else { Vec::new() };
+            if items.is_empty() || items.iter().any(|item| item.0.is_empty()) {
+                add([name, value]);
+                continue;
+            }
+            for item in &items {
+                add([name, ""]);
+                item.fields_but(left_out).for_each(|field| add(field.into()));
+            }
         }
         hash.digest()
+    }
+
+    fn fields_but(&self, left_out: &[&str]) -> impl Iterator<Item = (&str, &str)> {
+        let fields = self.0.iter().map(|(name, value)| (name.as_str(), value.get()));
+        fields.filter(|(name, _)| !left_out.contains(name))
     }
 
     pub(super) fn get<T: DeserializeOwned>(&self, name: &str) -> Option<T> {

@@ -12,7 +12,12 @@ pub(crate) enum Plan {
     /// The call gave the whole plan, with this step in progress.
     Given(Option<String>),
     /// The call gave only the id of the task that it changed. The folder has a JSON file for each task.
-    Stored { folder: PathBuf, changed: String },
+    Stored {
+        folder: PathBuf,
+        changed: String,
+        /// The agent's name in a list that it shares with others, whose tasks are no part of its plan.
+        owner: Option<String>,
+    },
 }
 
 impl Plan {
@@ -25,10 +30,15 @@ impl Plan {
     pub(crate) fn step(&self) -> Option<String> {
         match self {
             Self::Given(step) => step.clone(),
-            Self::Stored { folder, changed } => {
+            Self::Stored { folder, changed, owner } => {
+                let changed = folder.join(format!("{changed}.json"));
                 let others = fs::read_dir(folder).ok()?.flatten().take(MOST_TASKS).map(|entry| entry.path());
-                let mut tasks = [folder.join(format!("{changed}.json"))].into_iter().chain(others);
-                tasks.find_map(|task| in_progress(&Payload::parse(&side_files::start(&task)?), "subject"))
+                [changed.clone()].into_iter().chain(others).find_map(|file| {
+                    let text = side_files::start(&file)?;
+                    let task = Payload::parse(&text);
+                    let is_own = |name: &String| task.text("owner").map_or(file == changed, |it| it == *name);
+                    in_progress(&task, "subject").filter(|_| owner.as_ref().is_none_or(is_own))
+                })
             }
         }
     }

@@ -4,11 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::{Variables, switches::Switches};
 
-/// Follows a hook's command, so that a teammate without the program is not held up. It means the same
-/// to a POSIX shell and to every PowerShell.
-pub(crate) const ENDING: &str = "; exit 0";
-pub(crate) const RELEASED_ENDINGS: [&str; 2] = [" 2>/dev/null || exit 0", " || exit 0"];
-
 pub(crate) struct Setup {
     pub(crate) signs: Signs,
     pub(crate) files: &'static [SettingsFile],
@@ -78,10 +73,6 @@ pub(crate) enum Syntax {
 /// A file that is all ours, and hands the client's events to `hook`.
 pub(crate) struct Plugin {
     pub(crate) text: &'static str,
-    /// The XXH3 hashes of released texts, which still work.
-    pub(crate) released: &'static [u64],
-    /// Where those texts fail.
-    pub(crate) released_limit: &'static str,
 }
 
 impl Plugin {
@@ -126,19 +117,24 @@ pub(super) const MCP_SERVERS: ServerEntry = ServerEntry {
 /// An event, and for a tool event the tools that the hook is for.
 pub(crate) type HookEntry = (&'static str, Option<&'static str>);
 
+/// How a client hands its payload to a hook's command line.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Handover {
+    StandardInput,
+    /// The client may also join the payload to the line: as a here-document at its end, or on Windows as a
+    /// pipe into its start.
+    JoinedToLine,
+}
+
 pub(crate) struct HookEntries {
-    /// The hooks do not work without these.
-    pub(crate) essential: &'static [HookEntry],
-    /// The hooks work better with these. Settings from an earlier `init` lack them.
-    pub(crate) further: &'static [HookEntry],
-    /// Matchers that a released `init` wrote. They still work, for fewer tools.
-    pub(crate) released_matchers: &'static [&'static str],
+    pub(crate) entries: &'static [HookEntry],
     /// Whether an event lists its handlers directly, in a file with a `version`, and not in groups.
     pub(crate) is_flat: bool,
     /// The client that the command names.
     pub(crate) client: &'static str,
-    /// In the client's own unit.
-    pub(crate) timeout: u32,
+    pub(crate) handover: Handover,
+    /// An event's timeout, in the client's own unit. It must leave room for the hook's three seconds.
+    pub(crate) timeout: fn(event: &str) -> u64,
     pub(crate) start_event: &'static str,
     pub(crate) before_tool_event: &'static str,
     /// What the user must do after an entry was added or changed.
@@ -147,7 +143,23 @@ pub(crate) struct HookEntries {
 
 impl HookEntries {
     pub(crate) fn all(&self) -> impl Iterator<Item = HookEntry> {
-        self.essential.iter().chain(self.further).copied()
+        self.entries.iter().copied()
+    }
+
+    /// What follows the command, so that a teammate without the program is not held up.
+    pub(crate) fn ending(&self) -> &'static str {
+        match self.handover {
+            // This means the same to a POSIX shell and to every PowerShell.
+            Handover::StandardInput => "; exit 0",
+            // A here-document would go to `exit`. Cursor carries on when a program is missing.
+            Handover::JoinedToLine => "",
+        }
+    }
+
+    /// Whether one of the matchers spells out this tool's name.
+    pub(super) fn names_tool(&self, tool: &str) -> bool {
+        let matchers = self.all().filter_map(|(_, matcher)| matcher);
+        matchers.flat_map(|matcher| matcher.split(['(', '|', ')'])).any(|name| name == tool)
     }
 }
 

@@ -14,10 +14,11 @@ use super::{
     shell,
     shell::{Dialect, run::Run},
 };
-use crate::{notes::event::Call, serve::tools::Tool};
+use crate::{base::platform::paths, notes::event::Call, serve::tools::Tool};
 
 /// A model may word these anew when it repeats a call, and the call still does the same.
-const REMARKS: [&str; 5] = ["description", "instruction", "justification", "timeout", "wait_for_previous"];
+const REMARKS: [&str; 7] =
+    ["description", "explanation", "goal", "instruction", "justification", "timeout", "wait_for_previous"];
 
 /// Exact text is replaced, with the file's own line ends.
 pub(super) const EXACT_STYLE: ReplaceStyle =
@@ -114,8 +115,8 @@ pub(super) fn running_in(
     directory: Option<String>,
     start: Option<String>,
 ) -> Work {
-    let directory = Path::new(directory.as_deref().unwrap_or("."));
-    shell::work(&line.unwrap_or_default(), dialect, directory, &start.unwrap_or_default())
+    let directory = paths::native(directory.as_deref().unwrap_or("."));
+    shell::work(&line.unwrap_or_default(), dialect, Path::new(&*directory), &start.unwrap_or_default())
 }
 
 /// For any other tool, which may be ours. Clients put the server's name before the tool's, each in

@@ -73,6 +73,14 @@ pub(super) fn event(payload: &Payload<'_>) -> Option<Event> {
     let mut event = events::event(&CLIENT, payload, |tool, input| work(tool, input, payload))?;
     match event.name.as_str() {
         "PreCompact" => event.kind = EventKind::Compacting,
+        // A subagent's calls look like its parent's, yet neither has read what the other was shown.
+        "SubagentStart" => {
+            event.conversation.truncate(1);
+            event.kind = EventKind::Compacted;
+        }
+        "PostToolUse" if payload.text("tool_name").as_deref() == Some("runSubagent") => {
+            (event.kind, event.can_inform) = (EventKind::Compacting, false);
+        }
         // Its documents give this event no field for context.
         "UserPromptSubmit" => event.can_inform = false,
         _ => {}

@@ -12,12 +12,13 @@ use crate::{
     project::config::{Config, FILE_NAME},
 };
 
-/// The file's text with `suggest_merge` on, and all else as it was.
-pub(super) fn with_suggest_merge(text: &str) -> String {
+/// The file's text with `suggest_merge` set, and all else as it was.
+pub(super) fn with_suggest_merge(text: &str, is_on: bool) -> String {
     let value = Document::parse(text).ok().and_then(|document| document.get("suggest_merge")?.span());
     let newline = line_end(text);
     match value {
-        Some(span) => format!("{}true{}", &text[..span.start], &text[span.end..]),
+        Some(span) => format!("{}{is_on}{}", &text[..span.start], &text[span.end..]),
+        None if !is_on => text.to_owned(),
         None if text.is_empty() || text.ends_with('\n') => format!("{text}suggest_merge = true{newline}"),
         None => format!("{text}{newline}suggest_merge = true{newline}"),
     }

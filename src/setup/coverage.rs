@@ -7,7 +7,7 @@ use std::{
 
 use super::{Finding, Project, project::mentions_us, shell_word};
 use crate::{
-    clients::{CLIENTS, Client, settings::Reach},
+    clients::{Client, settings::Reach},
     git,
     project::config::FILE_NAME,
 };
@@ -28,9 +28,9 @@ pub(crate) fn uncommitted(project: &Project, clients: &[&'static Client]) -> Vec
 }
 
 /// The worktrees that have our entries from their own branches.
-pub(crate) fn worktrees_with_hooks(project: &Project) -> Vec<PathBuf> {
+pub(crate) fn worktrees_with_hooks(project: &Project, clients: &[&'static Client]) -> Vec<PathBuf> {
     let has_ours = |root: &PathBuf| {
-        CLIENTS.iter().flat_map(|client| client.setup.files).any(|file| mentions_us(&file.path_in(root)))
+        clients.iter().flat_map(|client| client.setup.files).any(|file| mentions_us(&file.path_in(root)))
     };
     project.worktrees().into_iter().filter(|root| *root != project.root).filter(has_ours).collect()
 }

@@ -17,7 +17,7 @@ use crate::{
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Journal(BTreeMap<String, Record>);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Record {
     /// Without our entries. `None` if there was no file.
     pub(super) original: Option<String>,
@@ -50,6 +50,16 @@ impl Journal {
     pub(super) fn places_of(&self, user: &Project, usual_path: &str) -> Vec<PathBuf> {
         let records = self.0.iter().filter(|(_, record)| record.usual_path.as_deref() == Some(usual_path));
         records.map(|(key, _)| user.main_root.join(key)).collect()
+    }
+
+    pub(super) fn without(&self, project: &Project, files: &[PathBuf]) -> Self {
+        let mut records = self.0.clone();
+        records.retain(|recorded, _| files.iter().all(|file| key(project, file) != *recorded));
+        Self(records)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub(super) fn insert(&mut self, project: &Project, file: &Path, record: Record) {

@@ -18,7 +18,7 @@ use crate::{
     PROGRAM,
     base::error::{Error, Result},
     clients::{
-        CLIENTS, Client,
+        Client,
         settings::{Reach, SettingsFile},
     },
     project::config::{Config, FILE_NAME},
@@ -27,6 +27,8 @@ use crate::{
 pub(crate) struct Plan<'a> {
     project: &'a Project,
     pub(crate) changes: Vec<Change>,
+    /// Files that `uninstall` leaves, because a client that stays reads them too.
+    pub(crate) shared_files: Vec<PathBuf>,
     journal: Journal,
     /// Each is removed if it ends up empty.
     folders_to_drop: Vec<PathBuf>,
@@ -71,25 +73,32 @@ impl<'a> Plan<'a> {
     }
 
     /// The file is the project's own, so `uninstall` leaves it.
-    pub(crate) fn with_suggest_merge(mut self) -> Result<Self> {
+    pub(crate) fn with_suggest_merge(mut self, is_on: bool) -> Result<Self> {
         let git = self.project.git().filter(|_| self.project.has_worktree());
         let git = git.ok_or_else(|| Error::invalid("--suggest-merge needs a git worktree"))?;
         Config::of(git)?;
         // A worktree's first file takes the place of the main worktree's, so it starts as a copy.
         let (path, in_use) = (git.root.join(FILE_NAME), self.text(&Config::path(git))?);
-        let (before, after) = (self.text(&path)?, config::with_suggest_merge(&in_use.unwrap_or_default()));
-        if before.as_ref() != Some(&after) {
+        let in_use = in_use.unwrap_or_default();
+        let (before, after) = (self.text(&path)?, config::with_suggest_merge(&in_use, is_on));
+        if before.as_ref() != Some(&after) && (is_on || after != in_use) {
             self.change(&path, before, Some(after));
         }
         Ok(self)
     }
 
-    /// Covers this worktree, and the files that `init` wrote in others.
-    pub(crate) fn uninstall(project: &'a Project) -> Result<Self> {
+    /// Covers this worktree, and the files that `init` wrote in others. A file that a remaining client reads stays.
+    pub(crate) fn uninstall(project: &'a Project, clients: &[&'static Client]) -> Result<Self> {
         let mut plan = Self::new(project, true);
         let worktrees = project.worktrees();
+        let remaining = project.clients_set_up().into_iter().filter(|client| !clients.contains(client));
+        let needed = Vec::from_iter(remaining.flat_map(|client| project.files_of(client)));
+        let is_needed = |file: &SettingsFile| needed.iter().any(|(_, other)| other.paths == file.paths);
+        let files = clients.iter().flat_map(|client| project.files_of(client));
+        plan.shared_files = files.filter(|(_, file)| is_needed(file)).map(|(path, _)| path).collect();
         if project.is_users {
-            for (path, file) in CLIENTS.iter().flat_map(|client| project.files_of(client)) {
+            let files = clients.iter().flat_map(|client| project.files_of(client));
+            for (path, file) in files.filter(|(_, file)| !is_needed(file)) {
                 let mut places = plan.journal.places_of(project, file.paths[0]);
                 places.retain(|place| *place != files::real(&path));
                 for path in places.into_iter().chain([path]) {
@@ -100,7 +109,7 @@ impl<'a> Plan<'a> {
             }
             return Ok(plan);
         }
-        for file in CLIENTS.iter().flat_map(|client| client.setup.files) {
+        for file in clients.iter().flat_map(|client| client.setup.files).filter(|file| !is_needed(file)) {
             for (root, name) in
                 worktrees.iter().flat_map(|root| file.paths.iter().map(move |name| (root, name)))
             {
@@ -139,21 +148,34 @@ impl<'a> Plan<'a> {
         if !self.undoes && !self.changes.is_empty() {
             self.journal.write(self.project)?;
         }
+        // A link's target is known only while the link is there.
+        let undone = self.changes.iter().map(|change| files::real(&change.path)).collect();
         staged.commit()?;
         if self.undoes {
             // A folder that is not empty stays, and there may be no journal.
             let mut folders = Vec::from_iter(&self.folders_to_drop);
             folders.sort_by(|first, second| second.cmp(first));
             folders.iter().for_each(|folder| drop(fs::remove_dir(folder)));
-            let _ = fs::remove_file(self.project.journal_path());
+            self.forget_undone_files(undone)?;
         }
         Ok(result)
+    }
+
+    /// The journal stays for as long as a client does.
+    fn forget_undone_files(&self, undone: Vec<PathBuf>) -> Result<()> {
+        let rest = self.journal.without(self.project, &undone);
+        if rest.is_empty() || self.project.clients_set_up().is_empty() {
+            let _ = fs::remove_file(self.project.journal_path());
+            return Ok(());
+        }
+        rest.write(self.project)
     }
 
     fn new(project: &'a Project, undoes: bool) -> Self {
         Self {
             project,
             changes: Vec::new(),
+            shared_files: Vec::new(),
             journal: Journal::read(project),
             folders_to_drop: Vec::new(),
             undoes,

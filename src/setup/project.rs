@@ -106,7 +106,7 @@ impl Project {
     }
 
     /// Those with a file that names this program. A file that two clients read is not enough by itself.
-    pub(super) fn clients_set_up(&self) -> Vec<&'static Client> {
+    pub(crate) fn clients_set_up(&self) -> Vec<&'static Client> {
         let is_set_up = |client: &&'static Client| {
             let (ours, lacking): (Vec<_>, Vec<_>) = self
                 .files_of(client)

@@ -37,6 +37,43 @@ export const claude = {
   }),
 };
 
+/** Claude Code forms a team only in a terminal, which `script` provides. */
+export const claudeTeam = {
+  ...claude,
+  program: "script",
+  launch({ url, directory }) {
+    const line = "claude Work --permission-mode acceptEdits --allowedTools Bash mcp__stigmergy";
+    const { env } = claude.launch({ url });
+    return {
+      args: ["--quiet", "--return", "--command", `stty cols 120 rows 40; ${line}`, "/dev/null"],
+      env: {
+        ...env,
+        TERM: "xterm",
+        CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS: "1",
+        CLAUDE_CODE_ENABLE_TODO_TOOLS: "1",
+      },
+      home: {
+        ".claude.json": JSON.stringify({
+          hasCompletedOnboarding: true,
+          customApiKeyResponses: { approved: [env.ANTHROPIC_API_KEY] },
+          projects: { [directory]: { hasTrustDialogAccepted: true } },
+        }),
+        ".claude/settings.json": JSON.stringify({
+          teammateMode: "in-process",
+          enabledMcpjsonServers: ["stigmergy"],
+        }),
+      },
+    };
+  },
+  keysToLeave: "/exit\r",
+  sessionIn: undefined,
+  recruit: (name) => ({
+    name: "Agent",
+    input: { name, description: "Help", prompt: `You are ${name}.`, subagent_type: "general-purpose" },
+  }),
+  message: (to, message) => ({ name: "SendMessage", input: { to, message, summary: "A word" } }),
+};
+
 export const codex = {
   name: "codex",
   launch: ({ url, repository, resume, fork }) => ({

@@ -93,17 +93,25 @@ function asksForSummary(body) {
  * `script` is an async generator. It is started with the first request that offers tools, yields
  * a tool call or an array of them for one message, and gets the whole request that follows, as text.
  * When it yields nothing, returns or throws, the model ends its turn.
+ *
+ * Each of `teammates` is the script of a conversation that runs beside the main one, and whose
+ * first message holds its key.
  */
-export async function startModel(script, onEnd) {
-  let steps;
+export async function startModel(script, onEnd, teammates = {}) {
+  const running = new Map();
   const outcome = { finished: false, error: undefined, sideRequests: 0 };
   let isFull = false;
 
   async function nextCalls(request) {
+    const firstMessage = JSON.stringify(JSON.parse(request).messages?.[0] ?? "");
+    const own = Object.entries(teammates).find(([key]) => firstMessage.includes(key))?.[1] ?? script;
     try {
-      const { done, value } = await (steps ??= script(request)).next(request);
-      outcome.finished = done;
-      if (done) onEnd();
+      if (!running.has(own)) running.set(own, own(request));
+      const { done, value } = await running.get(own).next(request);
+      if (done && own === script) {
+        outcome.finished = true;
+        onEnd();
+      }
       return value;
     } catch (error) {
       outcome.error = error;

@@ -66,11 +66,11 @@ export class Project {
     this.root = this.worktree("of-bare");
   }
 
-  /** Puts back the settings that the first release's `init` wrote. */
-  useReleasedSettings() {
-    const files = JSON.parse(readFileSync(new URL("../fixtures/settings-0.2.0.json", import.meta.url)));
-    rmSync(join(this.root, ".claude/settings.local.json"), { force: true });
-    for (const [path, text] of Object.entries(files)) write(join(this.root, path), text);
+  /** Takes our hook off these events of a settings file. */
+  dropHooks(path, ...events) {
+    const settings = JSON.parse(this.text(path));
+    for (const event of events) delete settings.hooks[event];
+    write(join(this.root, path), JSON.stringify(settings));
   }
 
   /** A file's text, or null. */
@@ -90,11 +90,16 @@ export class Project {
 
   /**
    * Runs one session to its end, and fails if the script threw or was cut short. `how` goes to the
-   * client's `launch`, and its `env` to the process.
+   * client's `launch`, its `env` to the process, and its `teammates` to the model.
    */
   async session(client, directory, script, how = {}) {
     const base = this.environment(`home-${client.name}`);
-    const model = await startModel(script, () => write(join(base.TMPDIR, "script-ended"), ""));
+    let child;
+    const onEnd = () => {
+      write(join(base.TMPDIR, "script-ended"), "");
+      if (client.keysToLeave) setTimeout(() => child.stdin.write(client.keysToLeave), 2000);
+    };
+    const model = await startModel(script, onEnd, how.teammates);
     const { args, env, home } = client.launch({ url: model.url, repository: this.root, directory, ...how });
     for (const [path, text] of Object.entries(home)) write(join(base.HOME, path), text);
     const options = {
@@ -105,7 +110,8 @@ export class Project {
     };
     const { failure, output } = await new Promise((resolve) => {
       const ended = (failure, stdout, stderr) => resolve({ failure, output: stdout + stderr });
-      execFile(client.program ?? client.name, args, options, ended).stdin.end();
+      child = execFile(client.program ?? client.name, args, options, ended);
+      if (!client.keysToLeave) child.stdin.end();
     });
     model.stop();
     if (model.outcome.error) throw model.outcome.error;

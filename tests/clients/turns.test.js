@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { CLIENTS, codex, gemini, handOver } from "./clients.js";
+import { CLIENTS, claude, codex, gemini, handOver } from "./clients.js";
 import { Project, assertHeard } from "./project.js";
 
 const append = (client, line, file) => client.shell(`echo ${line} >> ${file}`);
@@ -49,10 +49,15 @@ for (const client of CLIENTS) {
       yield* threeEdits(project, client, "src/three.txt");
     });
   });
+}
 
-  test(`${client.name}: the first release's settings hold edits until one is repeated`, async (context) => {
+for (const [client, settings, event] of [
+  [claude, [".claude/settings.json", ".claude/settings.local.json"], "PostToolBatch"],
+  [gemini, [".gemini/settings.json"], "BeforeModel"],
+]) {
+  test(`${client.name}: with no hook on its turns, edits are held until one is repeated`, async (context) => {
     const project = new Project(context, client);
-    project.useReleasedSettings();
+    for (const path of settings) project.dropHooks(path, event);
     await project.session(client, project.root, () => threeEdits(project, client, "src/three.txt"));
   });
 }

@@ -3,6 +3,7 @@
 mod ancestors;
 pub(super) mod events;
 mod guests;
+mod teams;
 mod tools;
 
 use std::path::PathBuf;
@@ -14,7 +15,7 @@ use super::{
     event::Event,
     identity::{IdNames, Identity},
     payload::Payload,
-    settings::{HookEntries, MCP_SERVERS, Reach, SettingsFile, Setup, Signs, Syntax},
+    settings::{Handover, HookEntries, MCP_SERVERS, Reach, SettingsFile, Setup, Signs, Syntax},
     switches::{Off, ROOT, Switch, Switches},
 };
 use crate::project::Workspace;
@@ -84,7 +85,7 @@ pub(crate) static CLIENT: Client = Client {
 };
 
 const HOOKS: HookEntries = HookEntries {
-    essential: &[
+    entries: &[
         ("SessionStart", None),
         ("SubagentStart", None),
         ("UserPromptSubmit", None),
@@ -93,27 +94,29 @@ const HOOKS: HookEntries = HookEntries {
         ("PostToolUseFailure", Some("^(Bash|PowerShell|mcp__.+)$")),
         ("SubagentStop", None),
         ("SessionEnd", None),
+        // `TaskCreate` is left out, because a new task is never in progress.
+        ("PostToolUse", Some("^(TodoWrite|TaskUpdate|SendMessage)$")),
+        ("PostToolBatch", None),
+        ("Stop", None),
     ],
-    // `TaskCreate` is left out, because a new task is never in progress.
-    further: &[("PostToolUse", Some("^(TodoWrite|TaskUpdate)$")), ("PostToolBatch", None), ("Stop", None)],
-    timeout: 10,
-    released_matchers: &[
-        "^(Edit|MultiEdit|Write|NotebookEdit|Bash|mcp__(plugin_.+_)?stigmergy__.+)$",
-        "^(Read|Edit|MultiEdit|Write|NotebookEdit|Bash|mcp__(plugin_.+_)?stigmergy__.+)$",
-        "Bash",
-    ],
+    timeout: |_| 10,
     is_flat: false,
     client: "claude",
+    handover: Handover::StandardInput,
     start_event: "SessionStart",
     before_tool_event: "PreToolUse",
     after_change: None,
 };
 
 fn event(payload: &Payload<'_>) -> Option<Event> {
-    if let Some(guest) = guests::sender(payload) {
-        return guests::event(guest, payload);
-    }
-    events::event(&CLIENT, payload, |tool, input| tools::work(tool, input, payload))
+    let event = match guests::sender(payload) {
+        Some(guest) => guests::event(guest, payload)?,
+        None => {
+            let event = events::event(&CLIENT, payload, |tool, input| tools::work(tool, input, payload))?;
+            teams::join_turns(event, payload)?
+        }
+    };
+    Some(Event { can_refuse: !guests::is_from_stranger(payload), ..event })
 }
 
 fn settings_in_force(workspace: &Workspace, variables: Variables<'_>) -> Vec<PathBuf> {

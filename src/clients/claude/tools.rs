@@ -1,8 +1,6 @@
 //! Claude Code's tools for files, commands and plans.
 
-use std::path::Path;
-
-use super::events::command;
+use super::{events::command, teams::stored_plan};
 use crate::clients::{
     edit::{CellAction, CellEdit, Change, LineEnds, ReplaceStyle},
     event::Work,
@@ -32,6 +30,7 @@ pub(super) fn work(tool: &str, input: &Payload<'_>, payload: &Payload<'_>) -> Op
         "PowerShell" => command(Dialect::PowerShell, input, payload),
         "TodoWrite" => planning(Some(Plan::given(input, "todos", "content"))),
         "TaskUpdate" => planning(stored_plan(input, payload)),
+        "SendMessage" => Work::default(),
         _ => return None,
     })
 }
@@ -45,11 +44,4 @@ fn cell_edit(input: &Payload<'_>) -> Option<CellEdit> {
     };
     let source = input.get("new_source").unwrap_or_default();
     Some(CellEdit { action, cell: input.text("cell_id"), cell_type: input.text("cell_type"), source })
-}
-
-/// Transcripts are in `projects/PROJECT/`, and tasks beside that in `tasks/SESSION/`.
-fn stored_plan(input: &Payload<'_>, payload: &Payload<'_>) -> Option<Plan> {
-    let transcript = payload.text("transcript_path")?;
-    let folder = Path::new(&transcript).ancestors().nth(3)?.join("tasks").join(payload.text("session_id")?);
-    Some(Plan::Stored { folder, changed: input.text("taskId")? })
 }

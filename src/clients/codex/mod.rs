@@ -15,7 +15,8 @@ use super::{
     payload::Payload,
     plan::Plan,
     settings::{
-        Environment, HookEntries, MCP_SERVERS, Reach, ServerEntry, SettingsFile, Setup, Signs, Syntax,
+        Environment, Handover, HookEntries, MCP_SERVERS, Reach, ServerEntry, SettingsFile, Setup, Signs,
+        Syntax,
     },
     switches::{Off, ROOT, Switch, Switches},
     tools::{SYSTEM_SHELL, patching, planning},
@@ -79,7 +80,7 @@ const FILES: &[SettingsFile] = &[
 const TOOLS: Option<&str> = Some("^(apply_patch|Bash|mcp__.+)$");
 
 const HOOKS: HookEntries = HookEntries {
-    essential: &[
+    entries: &[
         ("SessionStart", None),
         ("SubagentStart", None),
         ("UserPromptSubmit", None),
@@ -87,13 +88,15 @@ const HOOKS: HookEntries = HookEntries {
         ("PostToolUse", TOOLS),
         ("SubagentStop", None),
         ("SessionEnd", None),
+        ("PostToolUse", Some("^(update_plan|.*close_agent)$")),
+        ("Stop", None),
+        ("PostCompact", None),
     ],
-    further: &[("PostToolUse", Some("^(update_plan|.*close_agent)$")), ("Stop", None), ("PostCompact", None)],
-    // The most that Codex allows at the end of a session.
-    timeout: 3,
-    released_matchers: &["^(apply_patch|Bash|mcp__(plugin_.+_)?stigmergy__.+)$"],
+    // Codex allows no more than three seconds at the end of a session.
+    timeout: |event| if event == "SessionEnd" { 3 } else { 10 },
     is_flat: false,
     client: "codex",
+    handover: Handover::StandardInput,
     start_event: "SessionStart",
     before_tool_event: "PreToolUse",
     after_change: Some("approve the hooks again with /hooks, since new or changed ones are silently skipped"),

@@ -16,7 +16,9 @@ use super::{
     mentions,
     payload::Payload,
     plan::Plan,
-    settings::{Environment, HookEntries, MCP_SERVERS, ServerEntry, SettingsFile, Setup, Signs, Syntax},
+    settings::{
+        Environment, Handover, HookEntries, MCP_SERVERS, ServerEntry, SettingsFile, Setup, Signs, Syntax,
+    },
     switches::{NEAREST_FOLDER, Off, Switch, Switches},
     tools::{SYSTEM_SHELL, calling, editing, planning, reading, replacement, replacing, running_in},
 };
@@ -76,7 +78,7 @@ pub(super) static CLIENT: Client = Client {
 };
 
 const HOOKS: HookEntries = HookEntries {
-    essential: &[
+    entries: &[
         ("SessionStart", None),
         ("BeforeAgent", None),
         ("BeforeTool", Some("^(write_file|replace|run_shell_command|invoke_agent|mcp_.+)$")),
@@ -86,15 +88,14 @@ const HOOKS: HookEntries = HookEntries {
         ),
         ("PreCompress", None),
         ("SessionEnd", None),
+        ("AfterTool", Some("^write_todos$")),
+        ("BeforeModel", None),
+        ("AfterAgent", None),
     ],
-    further: &[("AfterTool", Some("^write_todos$")), ("BeforeModel", None), ("AfterAgent", None)],
-    timeout: 10_000,
-    released_matchers: &[
-        "^(write_file|replace|run_shell_command|mcp_stigmergy_.+)$",
-        "^(read_file|read_many_files|write_file|replace|run_shell_command|mcp_stigmergy_.+)$",
-    ],
+    timeout: |_| 10_000,
     is_flat: false,
     client: "gemini",
+    handover: Handover::StandardInput,
     start_event: "SessionStart",
     before_tool_event: "BeforeTool",
     after_change: None,

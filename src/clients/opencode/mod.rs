@@ -84,11 +84,7 @@ const SERVER: ServerEntry = ServerEntry {
     environment: Environment::Inherited,
 };
 
-const PLUGIN: Plugin = Plugin {
-    text: include_str!("plugin.js"),
-    released: &[0xed8aec6dbcc9d344],
-    released_limit: "does not load in OpenCode 2",
-};
+const PLUGIN: Plugin = Plugin { text: include_str!("plugin.js") };
 
 /// Keeps a holder's id short enough to index.
 const MOST_PARENTS: usize = 4;

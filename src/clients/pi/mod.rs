@@ -67,7 +67,7 @@ pub(super) static CLIENT: Client = Client {
     },
 };
 
-const EXTENSION: Plugin = Plugin { text: include_str!("extension.js"), released: &[], released_limit: "" };
+const EXTENSION: Plugin = Plugin { text: include_str!("extension.js") };
 
 fn event(payload: &Payload<'_>) -> Option<Event> {
     let name = payload.text("type")?;

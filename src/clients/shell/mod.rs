@@ -60,6 +60,12 @@ pub(crate) fn work(line: &str, dialect: Dialect, directory: &Path, start: &str) 
     shell.work
 }
 
+/// The here-document of a POSIX script's last command.
+pub(super) fn last_here_document(script: &str) -> Option<String> {
+    let Step::Run(command) = words::split(script, Dialect::Posix).pop()? else { return None };
+    Some(command.here_document)
+}
+
 struct Shell<'a> {
     work: Work,
     disk: Disk<'a>,

@@ -110,6 +110,26 @@ fn a_task_of_claude_code_is_looked_up_by_its_id() {
 }
 
 #[test]
+fn in_a_teams_list_only_an_agents_own_task_is_its_plan() {
+    let home = tempfile::tempdir().unwrap();
+    for (id, status, owner) in
+        [(1, "in_progress", None), (2, "in_progress", Some("alice")), (3, "completed", None)]
+    {
+        let task = json!({"subject": format!("Task {id}"), "status": status, "owner": owner});
+        write(&home.path().join(format!("tasks/session-01234567/{id}.json")), task);
+    }
+    let step = |agent: Option<&str>, changed: &str| {
+        let payload = json!({"hook_event_name": "PostToolUse", "session_id": "01234567-89ab", "agent_id": agent,
+            "agent_type": agent, "tool_name": "TaskUpdate", "tool_input": {"taskId": changed},
+            "transcript_path": home.path().join("projects/p/s.jsonl")});
+        work_of(event("claude", payload)).plan.unwrap().step()
+    };
+    assert_eq!(step(None, "1").unwrap(), "Task 1");
+    assert_eq!(step(Some("aalice-0a"), "3").unwrap(), "Task 2");
+    assert_eq!((step(Some("abob-0b"), "3"), step(None, "2")), (None, None));
+}
+
+#[test]
 fn a_ranged_read_gives_its_lines() {
     for (client, tool, input, lines) in [
         ("claude", "Read", json!({"file_path": "f"}), None),

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use serde_json::Value;
+
 use super::switches;
 use crate::{
-    PROGRAM,
     clients::{
         Client,
-        settings::{Content, HookEntries, Reach, ServerEntry},
+        settings::{Content, HookEntries, HookEntry, Reach, ServerEntry},
     },
     project::location::Location,
     setup::{
@@ -27,6 +28,18 @@ pub(super) struct Opened {
     pub(super) hooks: Option<&'static HookEntries>,
 }
 
+impl Opened {
+    /// Whether our hook is on each event, and guards the right tools. The trial then shows whether it works.
+    fn has_every_hook(&self) -> bool {
+        let Some(entries) = self.hooks else { return false };
+        let is_there = |(event, matcher): HookEntry| {
+            let mut handlers = hooks::handlers(&self.document, event).into_iter();
+            handlers.any(|it| event != entries.before_tool_event || it.matcher == matcher.map(Value::from))
+        };
+        entries.all().all(is_there) && self.server.is_none_or(|server| server.find(&self.document).is_some())
+    }
+}
+
 pub(super) fn open(project: &Project, client: &'static Client) -> Vec<Opened> {
     let open = |path: PathBuf, content: &'static Content| {
         let Content::Entries { syntax, server, hooks } = content else { return None };
@@ -36,7 +49,7 @@ pub(super) fn open(project: &Project, client: &'static Client) -> Vec<Opened> {
     project.files_of(client).into_iter().filter_map(|(path, file)| open(path, &file.content)).collect()
 }
 
-/// What running `init` again would change. That is a fault, unless the file works as it is.
+/// What running `init` again would change.
 pub(super) fn outdated(project: &Project, client: &'static Client) -> Vec<Finding> {
     let user = if project.is_users { " --user" } else { "" };
     let init = format!("run `stigmergy-mcp init{user} --client {}`", client.name);
@@ -51,7 +64,7 @@ pub(super) fn outdated(project: &Project, client: &'static Client) -> Vec<Findin
         }
     };
     let fix = plan.advice_for(client).map_or(init.clone(), |advice| format!("{init}, then {advice}"));
-    let files = project.files_of(client);
+    let (files, opened) = (project.files_of(client), open(project, client));
     let finding = |change: &files::Change| {
         let name = project.shown(&change.path);
         let warning = |message: String| Finding::warning(client.name, message, &fix);
@@ -60,20 +73,11 @@ pub(super) fn outdated(project: &Project, client: &'static Client) -> Vec<Findin
             return warning(format!("{name} does not hide our personal settings"));
         };
         let before = change.before.as_deref();
-        let works = before.is_some_and(|text| file.content.works_in(text, client));
-        // The first release gave these clients no hooks.
-        let is_new = file.hook_entries().is_some_and(|hooks| hooks.is_flat);
-        if is_new && !before.is_some_and(|text| text.contains(PROGRAM)) {
-            warning(format!("{name} lacks our hooks, so {} gets only the server", client.title))
-        } else if works {
-            let limit = match &file.content {
-                Content::Plugin(plugin) => format!(", and {}", plugin.released_limit),
-                Content::Entries { .. } => String::new(),
-            };
-            warning(format!("{name} works, but lacks newer hooks that would improve the warnings{limit}"))
+        if opened.iter().any(|file| file.path == change.path && file.has_every_hook()) {
+            warning(format!("{name} has our hooks, but they are out of date"))
         } else if file.reach == Reach::Personal {
             // The committed copy still serves at the root, which is all that a clone without `init` has.
-            warning(format!("{name} lacks our hooks, so they do not run from a subfolder"))
+            warning(format!("{name} lacks our current hooks, which a start in a subfolder needs"))
         } else if before.is_none() {
             fault(format!("{name} is missing"))
         } else {

@@ -91,7 +91,7 @@ pub(super) fn unpublished(project: &Project, store: &Location) -> Option<Finding
     let git = project.git().filter(|_| store.is_shared())?;
     Sharing::with(git, store).is_none().then(|| {
         let message =
-            "This clone does not publish its lines of work, so other machines forecast no conflicts with it";
+            "This clone does not publish its branches, so other machines forecast no conflicts with it";
         Finding::warning("store", message, "run `stigmergy-mcp init`")
     })
 }

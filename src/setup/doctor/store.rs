@@ -86,8 +86,7 @@ fn health(project: &Project, options: &OpenOptions, location: &Location) -> Resu
         tried => tried.map(|()| "")?,
     };
     let summary = store.engine.summary()?;
-    let (traces, claims) =
-        (counted(summary.traces(), "trace"), counted(summary.claims.len() as u64, "claim"));
+    let (traces, claims) = (counted(summary.traces(), "note"), counted(summary.claims.len() as u64, "claim"));
     Ok(Finding::ok(
         "store",
         format!("{} is sound, with {traces} and {claims}{limit}", store.engine.describe()),

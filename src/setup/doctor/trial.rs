@@ -16,7 +16,10 @@ use super::{settings, settings::Opened};
 use crate::{
     PROGRAM,
     base::text::excerpt,
-    clients::{Client, Hooks, Samples, settings::Content},
+    clients::{
+        Client, Hooks, Samples, claude, cursor,
+        settings::{Content, Handover, SettingsFile},
+    },
     serve::client::McpClient,
     setup::{
         FOLDER_VARIABLE, Finding, Project,
@@ -70,22 +73,34 @@ impl Trial<'_> {
         }
         .to_owned();
         let (hooks, mut lines_run) = (&client.hooks, 0);
-        for file in &opened {
-            lines_run += self.try_hooks(hooks, file)?;
+        for runner in [client].into_iter().chain(self.guest_of(client)) {
+            for file in &opened {
+                lines_run += self.try_hooks(runner, file)?;
+            }
         }
         if lines_run > 0 {
-            seen += "; run as written, the hook commands delivered one";
+            seen += "; run as the client runs them, the hook commands delivered one";
         }
         if client.setup.files.iter().any(|file| matches!(file.content, Content::Plugin(_))) {
             for payload in [self.samples(hooks).start, self.samples(hooks).edit] {
-                expect_note(self.program(&["hook", client.name]), &payload, "the plugin's hook command")?;
+                let command = self.program(&["hook", client.name]);
+                expect_note(command, &payload.to_string(), "the plugin's hook command")?;
             }
             seen += "; the command that the plugin calls gave one back, but the plugin itself was not run";
         }
         Ok(seen)
     }
 
-    /// Each call gives those of another conversation.
+    /// Cursor falls back on Claude Code's hooks, and hands over its payload in a way of its own.
+    fn guest_of(&self, client: &Client) -> Option<&'static Client> {
+        let (project, guest) = (self.project, &cursor::CLIENT);
+        let is_set_up =
+            || project.clients_set_up().contains(&guest) || project.clients_of_user().contains(&guest);
+        (*client == claude::CLIENT && project.clients_in_use().contains(&guest) && !is_set_up())
+            .then_some(guest)
+    }
+
+    /// Each call gives the payloads of a new conversation.
     fn samples(&self, hooks: &Hooks) -> Samples {
         (hooks.samples)(&uuid::Uuid::new_v4().to_string(), &self.project.root.to_string_lossy(), FILE)
     }
@@ -107,18 +122,24 @@ impl Trial<'_> {
 
     /// A new agent must hear of the danger at its start, and another before a blind edit. Gives the number
     /// of commands that it ran.
-    fn try_hooks(&self, hooks: &Hooks, file: &Opened) -> io::Result<usize> {
+    fn try_hooks(&self, runner: &Client, file: &Opened) -> io::Result<usize> {
         let Some(entries) = file.hooks else { return Ok(0) };
+        let mut own_hooks = runner.setup.files.iter().filter_map(SettingsFile::hook_entries);
+        let may_join = own_hooks.any(|hooks| hooks.handover == Handover::JoinedToLine);
         let mut lines_run = 0;
-        let (start, edit) = (self.samples(hooks).start, self.samples(hooks).edit);
-        for (event, payload) in [(entries.start_event, start), (entries.before_tool_event, edit)] {
-            let Some(handler) = hooks::handlers(&file.document, event).pop() else { continue };
-            if event == entries.start_event || hooks::guard_in(&handler.command) != Some("off") {
-                expect_note(
-                    self.shell(&handler.command),
-                    &payload,
-                    &format!("the {event} hook in {}", file.name),
-                )?;
+        for is_joined in [false].into_iter().chain(may_join.then_some(true)) {
+            let (start, edit) = (self.samples(&runner.hooks).start, self.samples(&runner.hooks).edit);
+            for (event, payload) in [(entries.start_event, start), (entries.before_tool_event, edit)] {
+                let Some(handler) = hooks::handlers(&file.document, event).pop() else { continue };
+                if event != entries.start_event && hooks::guard_in(&handler.command) == Some("off") {
+                    continue;
+                }
+                let what = format!("run as {} runs it, the {event} hook in {}", runner.title, file.name);
+                if is_joined {
+                    expect_note(self.shell(&joined(&handler.command, &payload)), "", &what)?;
+                } else {
+                    expect_note(self.shell(&handler.command), &payload.to_string(), &what)?;
+                }
                 lines_run += 1;
             }
         }
@@ -145,8 +166,17 @@ impl Trial<'_> {
     }
 }
 
-fn expect_note(mut command: Command, payload: &Value, what: &str) -> io::Result<()> {
-    match output_of(&mut command, &payload.to_string()) {
+/// A hook's line with its payload in it, as Cursor's command line builds it.
+fn joined(line: &str, payload: &Value) -> String {
+    if cfg!(windows) {
+        format!("@'\n{payload}\n'@ | & {line}")
+    } else {
+        format!("{line} <<'PAYLOAD'\n{payload}\nPAYLOAD")
+    }
+}
+
+fn expect_note(mut command: Command, input: &str, what: &str) -> io::Result<()> {
+    match output_of(&mut command, input) {
         Ok(answer) if answer.contains(NOTE) => Ok(()),
         Ok(_) => Err(io::Error::other(format!("{what} did not deliver a note"))),
         Err(cause) => Err(io::Error::other(format!("{what} failed: {cause}"))),
@@ -166,7 +196,7 @@ fn without_store<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
     kept
 }
 
-/// Through files, so that a command that hangs cannot hold a pipe open.
+/// The command's input and output are files, so that one that hangs cannot hold a pipe open.
 fn output_of(command: &mut Command, input: &str) -> io::Result<String> {
     let (mut stdin, mut stdout) = (tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input.as_bytes())?;

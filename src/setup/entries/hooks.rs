@@ -7,11 +7,7 @@ use serde_json::{Map, Value, json};
 use super::server::option;
 use crate::{
     PROGRAM,
-    clients::{
-        installed,
-        installed::Handler,
-        settings::{ENDING, HookEntries, RELEASED_ENDINGS},
-    },
+    clients::{installed, installed::Handler, settings::HookEntries},
     notes::observation::Guard,
     setup::document::{Document, Parsed},
 };
@@ -35,32 +31,31 @@ impl Guards {
     }
 }
 
-/// Which of a client's entries to add.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Extent {
-    Essential,
-    All,
-}
-
-/// How one file is written.
-pub(super) struct Manner {
-    pub(super) extent: Extent,
-    /// Whether a full path to the program stays. In a shared file it would fail for teammates.
-    pub(super) keeps_path: bool,
-}
+/// The words of the endings that only keep a missing or failing program from holding up the client.
+const FORGIVING_WORDS: [&str; 6] = [";", "||", "exit", "0", "true", "2>/dev/null"];
 
 impl Handler {
+    /// The command's words, without an ending such as `; exit 0`.
+    fn own_words(&self) -> Vec<String> {
+        let line = self.command.replace(';', " ; ").replace("--guard=", "--guard ");
+        let mut words = Vec::from_iter(line.split_whitespace().map(str::to_owned));
+        while words.pop_if(|word| FORGIVING_WORDS.contains(&word.as_str())).is_some() {}
+        words
+    }
+
     /// Whether the user has added anything but a guard to our command.
     fn is_extended(&self) -> bool {
-        let mut endings = RELEASED_ENDINGS.into_iter().chain([ENDING]);
-        let line = endings.find_map(|ending| self.command.strip_suffix(ending)).unwrap_or(&self.command);
-        let line = line.replace("--guard=", "--guard ");
         let is_name = |word: &str| word.chars().all(|letter| letter.is_ascii_lowercase());
-        match line.split_whitespace().collect::<Vec<_>>()[..] {
+        match Vec::from_iter(self.own_words().iter().map(String::as_str))[..] {
             [_, "hook", client] => !is_name(client),
             [_, "hook", client, "--guard", mode] => !is_name(client) || !is_name(mode),
             _ => true,
         }
+    }
+
+    /// Whether the user has joined a command of their own to ours.
+    fn does_more(&self) -> bool {
+        self.own_words().iter().any(|word| word == ";" || word.contains("&&"))
     }
 
     /// Whether it is anything but a command that some `init` writes.
@@ -83,42 +78,23 @@ impl Handler {
 }
 
 impl HookEntries {
-    pub(super) fn add(&self, document: &mut Document, guards: &mut Guards, manner: &Manner) -> Parsed {
+    /// A full path to the program stays only in personal settings, since it would fail for teammates.
+    pub(super) fn add(&self, document: &mut Document, guards: &mut Guards, is_personal: bool) -> Parsed {
         if self.is_flat && document.get(&["version"]).is_none() {
             document.set(&["version"], Some(&json!(1)))?;
         }
         document.object(&["hooks"])?;
         let guard_in_file =
             self.all().flat_map(|(event, _)| handlers(document, event)).find_map(|it| it.guard());
-        for (event, matcher) in
-            self.all().filter(|entry| manner.extent == Extent::All || self.essential.contains(entry))
-        {
+        for (event, matcher) in self.all() {
             document.array(&["hooks", event])?;
             let written = handlers(document, event).first().map_or(guard_in_file, Handler::guard);
             let guard =
                 guards.settle(event, written).map(|mode| format!(" --guard {mode}")).unwrap_or_default();
-            let arguments = format!("hook {}{guard}", self.client);
-            if manner.extent == Extent::All || !self.is_as_released(document, event, matcher, &arguments) {
-                self.add_to_event(document, event, matcher.map(Value::from), &arguments, manner)?;
-            }
+            let arguments = format!("hook {}{guard}{}", self.client, self.ending());
+            self.add_to_event(document, event, matcher.map(Value::from), &arguments, is_personal)?;
         }
         Ok(())
-    }
-
-    fn is_as_released(
-        &self,
-        document: &Document,
-        event: &str,
-        matcher: Option<&str>,
-        arguments: &str,
-    ) -> bool {
-        handlers(document, event).iter().any(|handler| {
-            let written = handler.matcher.as_ref().and_then(Value::as_str);
-            let ending = handler.command.strip_prefix(&format!("{PROGRAM} {arguments}"));
-            (written == matcher || written.is_some_and(|written| self.released_matchers.contains(&written)))
-                && (handler.is_extended()
-                    || ending.is_some_and(|it| it == ENDING || RELEASED_ENDINGS.contains(&it)))
-        })
     }
 
     /// Edits in place or appends, because Codex remembers its approval of a hook by position.
@@ -128,7 +104,7 @@ impl HookEntries {
         event: &str,
         matcher: Option<Value>,
         arguments: &str,
-        manner: &Manner,
+        is_personal: bool,
     ) -> Parsed {
         // An event may have several entries, each with its own matcher.
         let others: Vec<Option<Value>> = self
@@ -146,22 +122,25 @@ impl HookEntries {
         while let [_, .., repeat] = &for_this_entry(document)[..] {
             repeat.remove(document, event)?;
         }
-        let mut command = format!("{PROGRAM} {arguments}{ENDING}");
+        let timeout = (self.timeout)(event);
+        let mut command = format!("{PROGRAM} {arguments}");
         if let Some(handler) = for_this_entry(document).pop() {
             if handler.is_extended() {
                 command.clone_from(&handler.command);
-            } else if let Some(program) =
-                handler.command.split_whitespace().next().filter(|_| manner.keeps_path)
-            {
-                command = format!("{program} {arguments}{ENDING}");
+            } else if let Some(program) = handler.command.split_whitespace().next().filter(|_| is_personal) {
+                command = format!("{program} {arguments}");
             }
             if handler.is_alone || handler.matcher == matcher {
                 document.set(&["hooks", event, &handler.group, "matcher"], matcher.as_ref())?;
-                return document.set(&[handler.path(event), vec!["command"]].concat(), Some(&json!(command)));
+                let field = |name| [handler.path(event), vec![name]].concat();
+                if document.get(&field("timeout")).and_then(Value::as_u64).is_some_and(|it| it < timeout) {
+                    document.set(&field("timeout"), Some(&json!(timeout)))?;
+                }
+                return document.set(&field("command"), Some(&json!(command)));
             }
             handler.remove(document, event)?;
         }
-        let mut entry = json!({"type": "command", "command": command, "timeout": self.timeout});
+        let mut entry = json!({"type": "command", "command": command, "timeout": timeout});
         if !self.is_flat {
             let matcher = matcher.map(|matcher| ("matcher".to_owned(), matcher));
             entry = matcher.into_iter().chain([("hooks".to_owned(), json!([entry]))]).collect();
@@ -177,9 +156,7 @@ impl HookEntries {
         let ours: Vec<String> =
             events.filter(|event| !handlers(document, event).is_empty()).cloned().collect();
         for event in &ours {
-            while let Some(handler) =
-                handlers(document, event).into_iter().rfind(|it| !does_more(&it.command))
-            {
+            while let Some(handler) = handlers(document, event).into_iter().rfind(|it| !it.does_more()) {
                 handler.remove(document, event)?;
             }
             document.prune(&["hooks", event], original)?;
@@ -206,10 +183,4 @@ pub(in crate::setup) fn guard_in(text: &str) -> Option<&'static str> {
 
 fn known_mode(mode: &str) -> Option<&'static str> {
     Guard::BY_NAME.into_iter().map(|(name, _)| name).find(|name| *name == mode)
-}
-
-/// Whether the user has joined a command of their own to ours.
-fn does_more(command: &str) -> bool {
-    let command = command.trim_end_matches(ENDING);
-    command.contains(';') || command.contains("&&")
 }

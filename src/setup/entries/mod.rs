@@ -4,7 +4,7 @@ pub(super) mod hooks;
 pub(super) mod plugin;
 pub(super) mod server;
 
-use self::hooks::{Extent, Guards, Manner};
+use self::hooks::Guards;
 use super::{
     document::{Document, Parsed},
     journal::Record,
@@ -20,38 +20,16 @@ impl Content {
         guards: &mut Guards,
         is_personal: bool,
     ) -> Parsed<String> {
-        self.add_to(text, client, guards, &Manner { extent: Extent::All, keeps_path: is_personal })
-    }
-
-    /// Whether the text has all that the server and the hooks need, as an earlier `init` wrote it.
-    pub(super) fn works_in(&self, text: &str, client: &Client) -> bool {
-        let essential = self.add_to(
-            Some(text),
-            client,
-            &mut Guards::new(None),
-            &Manner { extent: Extent::Essential, keeps_path: true },
-        );
-        essential.is_ok_and(|written| written == text)
-            || matches!(self, Self::Plugin(plugin) if plugin.is_released(text))
-    }
-
-    fn add_to(
-        &self,
-        text: Option<&str>,
-        client: &Client,
-        guards: &mut Guards,
-        manner: &Manner,
-    ) -> Parsed<String> {
         let (syntax, server, hooks) = match self {
             Self::Plugin(plugin) => return plugin.add(text, client, guards),
             Self::Entries { syntax, server, hooks } => (syntax, server, hooks),
         };
         let mut document = Document::parse(text.unwrap_or_default(), *syntax)?;
         if let Some(server) = server {
-            server.add(&mut document, manner.keeps_path && manner.extent == Extent::All)?;
+            server.add(&mut document, is_personal)?;
         }
         if let Some(hooks) = hooks {
-            hooks.add(&mut document, guards, manner)?;
+            hooks.add(&mut document, guards, is_personal)?;
         }
         Ok(document.text())
     }

@@ -1,7 +1,5 @@
 //! A client's plugin, a file that is all ours.
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use super::hooks::{Guards, guard_in};
 use crate::{
     PROGRAM,
@@ -22,11 +20,6 @@ impl Plugin {
         let guard = guard_arguments(guards.chosen.or_else(|| guard_in(text)));
         let plugin = self.whole_text().replace(&arguments, &format!("{arguments}{guard}"));
         Ok(plugin.lines().flat_map(|line| [line, line_end(text)]).collect())
-    }
-
-    pub(super) fn is_released(&self, text: &str) -> bool {
-        let plain = text.replace("\r\n", "\n").replacen(&guard_arguments(guard_in(text)), "", 1);
-        self.released.contains(&xxh3_64(plain.as_bytes()))
     }
 }
 

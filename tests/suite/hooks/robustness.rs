@@ -16,7 +16,6 @@ const EDIT: &str = r#"{"session_id":"s","hook_event_name":"PreToolUse","tool_nam
 fn junk_gets_no_answer() {
     let (main, _) = two_worktrees();
     warn(&main, ".", "Trap");
-    let cursor = EDIT.replacen('{', r#"{"cursor_version":"1","conversation_id":"c","#, 1);
     let wrong_types = r#"{"session_id":"s","hook_event_name":"PreToolUse","tool_name":"Edit","tool_input":7,"cwd":[],"hook":1}"#;
     for client in ["claude", "codex", "gemini", "opencode"] {
         for junk in [
@@ -26,7 +25,6 @@ fn junk_gets_no_answer() {
             b"{}",
             b"\xff\x00{",
             &EDIT.as_bytes()[..60],
-            cursor.as_bytes(),
             wrong_types.as_bytes(),
             &vec![b'['; 1 << 20],
         ] {

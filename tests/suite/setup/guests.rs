@@ -41,7 +41,7 @@ fn each_is_shown_a_conflict_once_in_its_own_shape() {
         let mut ask = |hook: &str, session: &str| {
             payload["session_id"] = json!(session);
             let answer = repo.pipe(&["hook", hook], payload.to_string()).ok();
-            serde_json::from_str::<Value>(&answer).ok().map(|it| it.pointer(refusal).unwrap().to_string())
+            serde_json::from_str::<Value>(&answer).ok().and_then(|it| Some(it.pointer(refusal)?.to_string()))
         };
         assert_has(&ask("claude", "first").unwrap(), "their line");
         repo.setup(&["init", "--client", client]).ok();
@@ -75,4 +75,68 @@ fn copilots_nested_subagent_is_stopped_by_neither_ancestor() {
     send(json!({"transcriptPath": "state/top/events.jsonl", "agent_id": "low", "parent_agent_id": "middle"}));
     let is_stopped = |path| edit("PreToolUse", Some("middle"), "low", path).contains("deny");
     assert_eq!(["src/a.rs", "src/b.rs", "README.md"].map(is_stopped), [false, false, true]);
+}
+
+#[test]
+fn an_unknown_client_is_informed_and_never_refused() {
+    let repo = Dir::repo();
+    warn(&repo, "src/a.rs", "Fragile");
+    for (number, mut payload) in [
+        json!({"tool_name": "Edit", "toolName": "Edit"}),
+        json!({"tool_name": "Edit", "other_version": "1"}),
+        json!({"tool_name": "search_replace"}),
+        json!({"tool_name": "search_replace", "tool_use_id": "1", "timestamp": "t", "workspaceRoot": "."}),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        payload["hook_event_name"] = json!("PreToolUse");
+        (payload["session_id"], payload["tool_input"]) =
+            (json!(format!("s{number}")), json!({"file_path": "src/a.rs"}));
+        let answer = repo.pipe(&["hook", "claude", "--guard", "always"], payload.to_string()).ok();
+        assert!(answer.contains("Fragile") && !answer.contains("deny"), "{payload}: {answer}");
+
+        (payload["session_id"], payload["transcript_path"]) =
+            (json!(format!("real{number}")), json!(".claude/projects/app/s.jsonl"));
+        assert_has(&repo.pipe(&["hook", "claude"], payload.to_string()).ok(), "deny");
+    }
+}
+
+fn from_vs_code(repo: &Dir, event: &str, mut payload: Value) -> String {
+    payload["hook_event_name"] = json!(event);
+    (payload["session_id"], payload["transcript_path"]) = (json!("s"), json!("s.jsonl"));
+    repo.pipe(&["hook", "copilot"], payload.to_string()).ok()
+}
+
+#[test]
+fn a_vs_code_subagent_and_its_parent_use_up_none_of_each_others_warnings() {
+    let repo = Dir::repo();
+    ["src/a.rs", "src/b.rs"].iter().for_each(|path| warn(&repo, path, "Fragile"));
+    let call = |event, tool: &str, path: &str| {
+        from_vs_code(&repo, event, json!({"tool_name": tool, "tool_input": {"filePath": path}}))
+    };
+    assert_has(&call("PostToolUse", "read_file", "src/a.rs"), "Fragile");
+    from_vs_code(&repo, "SubagentStart", json!({"agent_id": "helper"}));
+    assert_has(&call("PreToolUse", "create_file", "src/a.rs"), "deny");
+    assert_has(&call("PostToolUse", "read_file", "src/b.rs"), "Fragile");
+    from_vs_code(&repo, "SubagentStop", json!({"agent_id": "helper"}));
+    call("PostToolUse", "runSubagent", "");
+    assert_has(&call("PreToolUse", "create_file", "src/b.rs"), "deny");
+}
+
+#[test]
+fn a_repeat_in_vs_code_may_be_explained_in_other_words() {
+    let repo = Dir::repo();
+    warn(&repo, "src/a.rs", "Fragile");
+    let is_refused = |new: &str, why: &str| {
+        let edit = json!({"filePath": "src/a.rs", "oldString": "a", "newString": new, "explanation": why});
+        let input = json!({"explanation": why, "replacements": [edit]});
+        let call =
+            json!({"tool_name": "multi_replace_string_in_file", "tool_use_id": why, "tool_input": input});
+        from_vs_code(&repo, "PreToolUse", call).contains("deny")
+    };
+    assert_eq!(
+        [is_refused("b", "First"), is_refused("c", "Other"), is_refused("b", "Again")],
+        [true, true, false]
+    );
 }

@@ -143,7 +143,7 @@ fn mends_older_entries_without_moving_or_changing_their_neighbours() {
     assert_eq!(hooks["PreToolUse"][0], json!({"matcher": "Bash", "hooks": [theirs]}));
     assert_eq!(hooks["PreToolUse"].as_array().unwrap().len(), 2);
     let mended =
-        json!({"type": "command", "command": "stigmergy-mcp hook codex --guard off; exit 0", "timeout": 2});
+        json!({"type": "command", "command": "stigmergy-mcp hook codex --guard off; exit 0", "timeout": 3});
     assert_eq!(hooks["SessionEnd"], json!([{"hooks": [mended]}]));
 }
 

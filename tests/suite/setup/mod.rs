@@ -1,16 +1,18 @@
 //! `init`, `uninstall` and `doctor`, with a PATH that holds only what a test puts there.
 
+mod cursor;
 mod customised;
 mod doctor;
 mod guests;
 mod init;
 mod layouts;
-mod released;
 mod review;
 mod store;
 mod switches;
+mod teams;
 mod tools;
 mod uninstall;
+mod upgrade;
 mod user;
 
 use std::{

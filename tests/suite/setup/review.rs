@@ -4,7 +4,7 @@ use super::doctor::findings;
 use crate::support::{Dir, assert_has, assert_lacks};
 
 /// As Codex 0.177.3 gives it for our `PreToolUse` entry.
-const HASH: &str = "sha256:72d2bd87c3e3df3ddc938b95e24b2a359cd061e0b931d80b950893fd782b4ff0";
+const HASH: &str = "sha256:52468ff169aae02ea8bc7bd978267622a8cfe87d5adf0cef6b9730fce96ccc5a";
 
 #[test]
 fn doctor_names_the_hooks_that_are_unapproved_changed_or_turned_off() {

@@ -13,7 +13,7 @@ fn merges_the_default_files_traces_and_claims() {
     repo.run(&["deposit", "src/a.rs", "Earlier"]).ok();
     repo.run(&["claim", "src/b.rs", "--agent", "alice"]).ok();
     let before = repo.export();
-    assert_has(&repo.worktree("feature").setup(&["init"]).ok(), "with the 1 trace of stigmergy.db");
+    assert_has(&repo.worktree("feature").setup(&["init"]).ok(), "with the 1 note of stigmergy.db");
     assert_eq!(repo.git(&["status", "--porcelain", "--ignored"]), "");
     repo.git(&["clean", "-xdf"]);
     assert_eq!(repo.export()[0]["id"], before[0]["id"]);

@@ -83,7 +83,7 @@ fn a_clone_with_its_store_in_a_variable_needs_no_init() {
     let mut doctor = repo.dir("../clone").command(&["doctor"]);
     doctor.env("PATH", repo.bin()).env("STIGMERGY_DB_PATH", repo.join(".git/stigmergy/stigmergy.db"));
     let report = Run::of(&mut doctor, b"").ok();
-    assert_has(&report, "do not run from a subfolder");
+    assert_has(&report, "which a start in a subfolder needs");
     assert_has(&report, "in a scratch store, the server took a note");
     assert_lacks(&report, "exclude");
 }

@@ -99,3 +99,30 @@ fn outside_git_it_leaves_only_the_store() {
     assert_eq!(folder.tree().into_values().flatten().collect::<Vec<_>>(), ["{ }"]);
     folder.setup(&["init", "--db", "marks.db"]).fails(1, "git init");
 }
+
+#[test]
+fn one_client_goes_and_the_others_keep_what_they_read() {
+    let repo = Dir::with_their_settings();
+    let before = repo.tree();
+    repo.setup(&["init", "--client", "claude,codex,copilot"]).ok();
+    assert_has(&repo.setup(&["uninstall", "--client", "claude"]).ok(), ".mcp.json stays");
+    assert_lacks(&repo.text(".claude/settings.json"), "stigmergy");
+    for file in [".mcp.json", ".codex/hooks.json", ".github/hooks/stigmergy.json"] {
+        assert_has(&repo.text(file), "stigmergy-mcp");
+    }
+    assert_has(&repo.setup(&["uninstall", "--client", "pi"]).ok(), "No file was changed");
+    repo.setup(&["uninstall", "--client", "copilot"]).ok();
+    repo.setup(&["uninstall", "--client", "codex"]).ok();
+    assert_eq!(repo.tree(), before);
+}
+
+#[test]
+fn the_advice_to_merge_can_be_turned_off_again() {
+    let repo = Dir::repo();
+    repo.setup(&["init", "--no-suggest-merge"]).ok();
+    assert!(!repo.join(".stigmergy.toml").exists());
+    repo.write(".stigmergy.toml", "# ours\r\n");
+    assert_has(&repo.setup(&["init", "--suggest-merge"]).ok(), "--no-suggest-merge");
+    repo.setup(&["init", "--no-suggest-merge"]).ok();
+    assert_eq!(repo.text(".stigmergy.toml"), "# ours\r\nsuggest_merge = false\r\n");
+}

@@ -1,0 +1,4 @@
+//! What differs between Linux, macOS and Windows.
+
+pub(crate) mod paths;
+pub(crate) mod process;

@@ -1,0 +1,33 @@
+//! This process and the one that started it.
+
+/// The arguments of the process that started this one, where the system tells them.
+pub(crate) fn arguments_of_parent() -> Vec<String> {
+    let bytes = raw_arguments_of_parent().unwrap_or_default();
+    bytes.split(|byte| *byte == 0).map(|word| String::from_utf8_lossy(word).into_owned()).collect()
+}
+
+#[cfg(target_os = "linux")]
+fn raw_arguments_of_parent() -> Option<Vec<u8>> {
+    std::fs::read(format!("/proc/{}/cmdline", std::os::unix::process::parent_id())).ok()
+}
+
+/// macOS puts a count and the program's path before the arguments, and the environment after them.
+#[cfg(target_os = "macos")]
+fn raw_arguments_of_parent() -> Option<Vec<u8>> {
+    // SAFETY: these calls take no pointer.
+    let (parent, most_bytes) = unsafe { (libc::getppid(), libc::sysconf(libc::_SC_ARG_MAX)) };
+    let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, parent];
+    let mut size = usize::try_from(most_bytes).ok()?;
+    let mut bytes = vec![0_u8; size];
+    // SAFETY: `name` has three parts, and `bytes` has room for `size` bytes.
+    let status = unsafe {
+        libc::sysctl(name.as_mut_ptr(), 3, bytes.as_mut_ptr().cast(), &raw mut size, std::ptr::null_mut(), 0)
+    };
+    bytes.truncate(size);
+    (status == 0).then_some(bytes)
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+fn raw_arguments_of_parent() -> Option<Vec<u8>> {
+    None
+}

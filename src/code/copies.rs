@@ -1,7 +1,9 @@
 //! Nearly the same function, which both sides add in different files.
 
+use std::collections::HashSet;
+
 use super::{
-    definitions::{Definition, Reach, Sort},
+    definitions::{Definition, Sort},
     language::{Language, Language::Go},
     likeness::{Body, Sketch},
     revision::{Added, Revision},
@@ -10,24 +12,38 @@ use super::{
 
 /// Copies share this percentage of their bodies.
 const LIKENESS: usize = 70;
+/// Functions of different names must share this much, since `canViewBoard` and `canViewLink` are alike on purpose.
+const RENAMED_LIKENESS: usize = 85;
 /// The sketches of such bodies agree in fewer of their 32 bytes about once in 500 times.
 const AGREEING_BYTES: usize = 15;
 const SMALLEST_BODY: usize = 10;
-/// A body that makes no decision must be this large, or it is a getter, a wrapper or a list of settings.
-const SMALLEST_PLAIN_BODY: usize = 25;
+/// A body that makes no decision must be this large, or it is a getter or a list of settings.
+const SMALLEST_PLAIN_BODY: usize = 15;
+const LARGEST_WRAPPER: usize = 30;
 /// A file that gains more functions is generated, or was brought in from elsewhere.
 const MOST_FUNCTIONS: usize = 200;
 const DECISIONS: [&str; 10] =
     ["if", "unless", "for", "foreach", "while", "match", "switch", "case", "when", "?"];
 /// Languages and frameworks ask for functions of these names, so they are alike without being copies.
-const ROLES: [&str; 9] =
-    ["main", "init", "new", "default", "setup", "teardown", "upgrade", "downgrade", "handler"];
+const ROLES: &str =
+    "main init new default setup teardown upgrade downgrade handler get post put patch delete";
 
-struct Candidate {
+struct NewFunction {
     added: Added,
     body: Body,
     /// It is a public method, which an interface may ask of several types.
     may_be_required: bool,
+}
+
+impl NewFunction {
+    fn likeness_as_copy(&self, other: &Self) -> Option<usize> {
+        let least = match self.added.name == other.added.name {
+            true if self.may_be_required && other.may_be_required => return None,
+            true => LIKENESS,
+            false => RENAMED_LIKENESS,
+        };
+        Some(self.body.likeness(&other.body)).filter(|likeness| *likeness >= least)
+    }
 }
 
 pub(crate) fn copies(ours: &Revision<'_>, theirs: &Revision<'_>) -> Vec<[Added; 2]> {
@@ -36,14 +52,10 @@ pub(crate) fn copies(ours: &Revision<'_>, theirs: &Revision<'_>) -> Vec<[Added; 
     }
     let [own, others] = [ours, theirs]
         .map(|file| file.with_symbols(|old, new| candidates(new, &new.added_since(old))).unwrap_or_default());
-    let pair = |one: Candidate| {
-        let is_of_interface = |other: &Candidate| {
-            one.may_be_required && other.may_be_required && one.added.name == other.added.name
-        };
-        let scored =
-            others.iter().filter(|it| !is_of_interface(it)).map(|it| (one.body.likeness(&it.body), it));
-        let (likeness, other) = scored.max_by_key(|(likeness, _)| *likeness)?;
-        (likeness >= LIKENESS).then(|| [one.added, other.added.clone()])
+    let pair = |one: NewFunction| {
+        let scored = others.iter().filter_map(|other| Some((one.likeness_as_copy(other)?, other)));
+        let (_, other) = scored.max_by_key(|(likeness, _)| *likeness)?;
+        Some([one.added, other.added.clone()])
     };
     own.into_iter().filter_map(pair).collect()
 }
@@ -56,15 +68,24 @@ pub(super) fn may_be_copies(one: &Sketch, other: &Sketch) -> bool {
     one.iter().zip(other).filter(|(one, other)| one == other).count() >= AGREEING_BYTES
 }
 
-fn candidates(file: &FileSymbols<'_>, added: &[&Definition]) -> Vec<Candidate> {
+fn candidates(file: &FileSymbols<'_>, added: &[&Definition]) -> Vec<NewFunction> {
     let functions = Vec::from_iter(added.iter().filter(|it| it.sort == Sort::Function));
     if functions.len() > MOST_FUNCTIONS {
         return Vec::new();
     }
+    let neighbours: HashSet<&str> = functions.iter().map(|it| it.name.as_str()).collect();
     let candidate = |function: &&Definition| {
-        let body = file.body(function);
-        let decides = file.body_tokens(function).any(|at| DECISIONS.contains(&file.code.text(at)));
-        (body.size() >= if decides { SMALLEST_BODY } else { SMALLEST_PLAIN_BODY }).then(|| Candidate {
+        let (body, words) = (file.body(function), file.body_tokens(function).map(|at| file.code.text(at)));
+        let decides = words.clone().any(|word| DECISIONS.contains(&word));
+        // Wrappers read alike, though each hands the work to the functions of its own file.
+        let is_wrapper =
+            body.size() <= LARGEST_WRAPPER && words.clone().any(|word| neighbours.contains(word));
+        let is_enough = if decides {
+            body.size() >= SMALLEST_BODY
+        } else {
+            body.size() >= SMALLEST_PLAIN_BODY && !is_wrapper
+        };
+        is_enough.then(|| NewFunction {
             added: Added::new(file, function),
             body,
             may_be_required: function.owner.is_some() && !is_private(file, function),
@@ -84,7 +105,9 @@ fn is_boilerplate(file: &FileSymbols<'_>, function: &Definition) -> bool {
     let is_test = ["test", "benchmark", "fuzz", "example"].iter().any(|start| name.starts_with(start))
         || file.lead(function).any(|word| matches!(word, "test" | "Test" | "fixture" | "Fact" | "Theory"));
     let is_constructor = function.owner.as_ref() == Some(&function.name) || name.starts_with("__");
-    let is_inner = function.reach == Reach::Local
-        || file.parent(function).is_some_and(|parent| matches!(parent.sort, Sort::Function | Sort::Value));
-    is_test || is_constructor || is_inner || function.overrides || ROLES.contains(&name.as_str())
+    let is_inner = match file.parent(function) {
+        Some(parent) => matches!(parent.sort, Sort::Function | Sort::Value),
+        None => file.code.tokens[function.head.start].within.is_some(),
+    };
+    is_test || is_constructor || is_inner || ROLES.split(' ').any(|role| role == name)
 }

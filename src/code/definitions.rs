@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{language::Language::*, parameters::Parameter, shapes::Shape, tokens::Code};
+use super::{language::Language::*, parameters::Parameter, shapes::Shape, tokens::SourceCode};
 
 const CONSTRUCTORS: [&str; 4] = ["__init__", "__construct", "constructor", "initialize"];
 /// Words that come before an expression or a bracket, and so are neither a type nor a function's name.
@@ -48,7 +48,7 @@ pub(super) enum Sort {
 
 /// How other code gets at a definition.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Reach {
+pub(super) enum Access {
     /// By its name alone, or its module's.
     Free,
     /// Through an object.
@@ -63,7 +63,7 @@ pub(super) enum Reach {
 pub(super) struct Definition {
     pub(super) name: String,
     pub(super) sort: Sort,
-    pub(super) reach: Reach,
+    pub(super) access: Access,
     /// The type or object that it is part of.
     pub(super) owner: Option<String>,
     pub(super) parameters: Option<Vec<Parameter>>,
@@ -85,7 +85,7 @@ pub(super) struct Definition {
 }
 
 /// A definition or block that the following, more indented lines are in.
-struct Scope<'a> {
+struct Enclosure<'a> {
     indent: usize,
     name: &'a str,
     /// The word before its name.
@@ -95,9 +95,9 @@ struct Scope<'a> {
     is_local: bool,
 }
 
-impl<'a> Code<'a> {
+impl<'a> SourceCode<'a> {
     pub(super) fn definitions(&self) -> Vec<Definition> {
-        let (mut found, mut scopes) = (Vec::<Definition>::new(), Vec::<Scope<'a>>::new());
+        let (mut found, mut scopes) = (Vec::<Definition>::new(), Vec::<Enclosure<'a>>::new());
         let (mut indent, mut line_start, mut resumes_at) = (0, 0, 0);
         for (at, token) in self.tokens.iter().enumerate() {
             // Labels, directives and a bracket on its own line do not end a body.
@@ -116,7 +116,7 @@ impl<'a> Code<'a> {
                     let is_of_trait =
                         (at + 1..).take_while(|it| !self.starts_line(*it)).any(|it| self.text(it) == "for");
                     let word = if is_of_trait { "for" } else { "impl" };
-                    scopes.push(Scope {
+                    scopes.push(Enclosure {
                         indent,
                         name: self.implemented_type(at),
                         word,
@@ -137,7 +137,7 @@ impl<'a> Code<'a> {
             let shape = (self.by_keyword(at).or_else(|| self.by_assignment(at)))
                 .or_else(|| self.by_brackets(at, is_local))
                 .or_else(|| self.as_value(at, indent, outer.is_some()).filter(|_| !is_local));
-            let Some(Shape { sort, list, reach }) = shape else { continue };
+            let Some(Shape { sort, list, access }) = shape else { continue };
 
             let class = outer.filter(|scope| scope.sort == Sort::Type);
             let built = class.filter(|_| CONSTRUCTORS.contains(&token.text) && self.language != Rust);
@@ -146,19 +146,19 @@ impl<'a> Code<'a> {
                 && built.is_none()
                 && self.before(at, 1) != "module";
             let usual = if is_method {
-                Reach::Method
+                Access::Method
             } else if class.is_some() {
-                Reach::Any
+                Access::Any
             } else {
-                Reach::Free
+                Access::Free
             };
-            let is_member = class.is_some() || reach.is_some();
+            let is_member = class.is_some() || access.is_some();
             let end = list.as_ref().map_or(at + 1, |list| list.end);
             let marks = line_start.saturating_sub(1).max(at.saturating_sub(20))..at;
             found.push(Definition {
                 name: built.map_or(token.text, |class| class.name).to_owned(),
                 sort,
-                reach: if is_local && !is_member { Reach::Local } else { reach.unwrap_or(usual) },
+                access: if is_local && !is_member { Access::Local } else { access.unwrap_or(usual) },
                 owner: self.written_owner(at).or(class.map(|it| it.name)).map(str::to_owned),
                 lines: token.line..self.tokens[end - 1].line + 1,
                 is_prototype: self.language == C && list.is_some() && self.text(end + 1) == ";",
@@ -179,7 +179,7 @@ impl<'a> Code<'a> {
                 && !is_directive
                 && scopes.last().is_none_or(|it| it.indent < indent || it.sort == Sort::Type)
             {
-                scopes.push(Scope {
+                scopes.push(Enclosure {
                     indent,
                     name: token.text,
                     word: self.before(at, 1),
@@ -208,7 +208,7 @@ impl<'a> Code<'a> {
         Some(Definition {
             name: name.to_owned(),
             sort: Sort::Block,
-            reach: Reach::Free,
+            access: Access::Free,
             owner: None,
             parameters: None,
             lines: line..line + 1,

@@ -8,7 +8,7 @@ use std::{
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::{
-    definitions::{Definition, Reach, Sort},
+    definitions::{Access, Definition, Sort},
     language::{Language, Language::*},
     revision::{Added, Revision},
     symbols::FileSymbols,
@@ -19,7 +19,7 @@ const GO_TARGETS: &str = "aix android darwin dragonfly freebsd illumos ios js li
     wasip1 windows zos 386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm";
 
 /// A name that may be defined only once in its scope.
-struct Entry {
+struct NewName {
     added: Added,
     /// The hash of its scope, its name and whatever tells overloads apart.
     key: u64,
@@ -37,8 +37,8 @@ pub(crate) fn duplicates(ours: &Revision<'_>, theirs: &Revision<'_>) -> Vec<[Add
         .map(|file| file.with_symbols(|old, new| new_entries(file.path, old, new)).unwrap_or_default());
     // git makes one of the same lines that both sides put in the same place.
     let shared: HashSet<u64> = others.iter().map(|it| it.text_and_place).collect();
-    let others: HashMap<u64, &Entry> = others.iter().map(|it| (it.key, it)).collect();
-    let pair = |entry: Entry| {
+    let others: HashMap<u64, &NewName> = others.iter().map(|it| (it.key, it)).collect();
+    let pair = |entry: NewName| {
         let other = others.get(&entry.key)?;
         let are_built_together =
             entry.condition == other.condition || entry.condition.min(other.condition) == 0;
@@ -53,8 +53,9 @@ pub(super) fn namespace(path: &str) -> &str {
     if Language::of(path) == Some(Go) { path.rsplit_once('/').map_or("", |(folder, _)| folder) } else { path }
 }
 
-fn new_entries(path: &str, old: &FileSymbols<'_>, new: &FileSymbols<'_>) -> Vec<Entry> {
-    let known: HashSet<u64> = old.keys(path).into_iter().flatten().collect();
+fn new_entries(path: &str, old: &FileSymbols<'_>, new: &FileSymbols<'_>) -> Vec<NewName> {
+    let taken = old.definitions.iter().zip(old.keys(path)).filter(|(it, _)| old.is_exclusive(it));
+    let known: HashSet<u64> = taken.filter_map(|(_, key)| key).collect();
     let (mut entries, mut above) = (Vec::new(), 0);
     for ((definition, key), condition) in new.definitions.iter().zip(new.keys(path)).zip(new.conditions(path))
     {
@@ -67,7 +68,7 @@ fn new_entries(path: &str, old: &FileSymbols<'_>, new: &FileSymbols<'_>) -> Vec<
                 if definition.sort == Sort::Function { definition.whole.end } else { definition.head.end };
             let text = Vec::from_iter((definition.head.start..end).map(|at| new.code.text(at)));
             let text_and_place = hash((key, above, text));
-            entries.push(Entry { added: Added::new(new, definition), key, condition, text_and_place });
+            entries.push(NewName { added: Added::new(new, definition), key, condition, text_and_place });
         }
     }
     entries
@@ -94,7 +95,7 @@ impl FileSymbols<'_> {
         let (code, parent) = (&self.code, self.parent(definition));
         let bracket = code.tokens[definition.head.start].within;
         match parent {
-            _ if definition.reach == Reach::Local || !code.starts_line(definition.whole.start) => false,
+            _ if definition.access == Access::Local || !code.starts_line(definition.whole.start) => false,
             Some(parent) if matches!(parent.sort, Sort::Function | Sort::Value) => false,
             Some(parent) if code.language.indents_bodies() => {
                 let first = code.tokens[parent.head.end..]
@@ -158,7 +159,10 @@ impl FileSymbols<'_> {
             (Python | Ruby, Sort::Value) => !name.contains(char::is_lowercase),
             // Elixir's functions have clauses, and Ruby's classes can be opened again.
             (Elixir, Sort::Function) | (Ruby, Sort::Type) | (Shell, Sort::Value) => false,
-            (C | JavaScript, Sort::Function) => has_body() || is_marked(&["define"]),
+            (C, _) if is_marked(&["define"]) => true,
+            // `TEST(name) {` only calls a macro.
+            (C, Sort::Function) => has_body() && name.contains(char::is_lowercase),
+            (JavaScript, Sort::Function) => has_body(),
             _ => !is_marked(&["partial", "extern", "template"]),
         }
     }

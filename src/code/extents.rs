@@ -3,10 +3,10 @@
 use super::{
     definitions::{Definition, Sort},
     language::Language::*,
-    tokens::Code,
+    tokens::SourceCode,
 };
 
-impl Code<'_> {
+impl SourceCode<'_> {
     /// Takes definitions whose `whole` starts with their line, and stretches it over decorators and body.
     pub(super) fn measure(&self, definitions: &mut [Definition]) {
         // Going backwards lets a definition step over those inside it, so no token is visited twice.

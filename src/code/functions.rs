@@ -9,7 +9,7 @@ use super::{
     diff::{Diff, Hunk},
     language::Language,
     symbols::{FileSymbols, source_text},
-    tokens::Code,
+    tokens::SourceCode,
 };
 
 /// A longer line is minified, and a change to it says nothing of which function changed.
@@ -151,7 +151,7 @@ pub(crate) fn find_moved(function: &Function, old_text: &[u8], path: &str, text:
 /// For each line, whether it holds only a comment or a docstring. It is empty where `functions` would be.
 pub(crate) fn comment_lines(path: &str, text: &[u8]) -> Vec<bool> {
     let (Some(language), Some(text)) = (Language::of(path), source_text(text)) else { return Vec::new() };
-    let code = Code::new(language, &text);
+    let code = SourceCode::new(language, &text);
     let mut is_comment = Vec::from_iter(code.source.lines().map(|line| !line.trim().is_empty()));
     for (at, token) in code.tokens.iter().enumerate() {
         let lines = is_comment.iter_mut().take(token.last_line() + 1).skip(token.line);

@@ -2,7 +2,7 @@
 
 use super::{
     language::{Language, Language::*},
-    tokens::{Kind, Token},
+    tokens::{Token, TokenKind},
 };
 
 /// Strings within code within strings are followed this deep.
@@ -11,12 +11,12 @@ const DEEPEST: usize = 8;
 pub(super) fn tokens(language: Language, source: &str) -> Vec<Token<'_>> {
     let tokens = Vec::with_capacity(source.len() / 6);
     let mut lexer =
-        Lexer { language, source, at: 0, line: 0, line_start: Some(0), brackets: Vec::new(), tokens };
+        Tokeniser { language, source, at: 0, line: 0, line_start: Some(0), brackets: Vec::new(), tokens };
     lexer.code(None, 0);
     lexer.tokens
 }
 
-struct Lexer<'a> {
+struct Tokeniser<'a> {
     language: Language,
     source: &'a str,
     at: usize,
@@ -28,7 +28,7 @@ struct Lexer<'a> {
     tokens: Vec<Token<'a>>,
 }
 
-impl<'a> Lexer<'a> {
+impl<'a> Tokeniser<'a> {
     /// Reads to the end, or to the bracket that ends some code inside a string.
     fn code(&mut self, closer: Option<u8>, depth: usize) {
         let (mut open, mut heredoc) = (0usize, None);
@@ -36,7 +36,7 @@ impl<'a> Lexer<'a> {
             match byte {
                 b' ' | b'\t' | b'\r' | b'\x0c' => self.at += 1,
                 b'\n' => self.line_end(heredoc.take()),
-                b',' | b';' => self.push(Kind::Sign, 1),
+                b',' | b';' => self.push(TokenKind::Sign, 1),
                 b'(' | b'[' | b'{' if self.language != Lua || !self.rest().starts_with("[[") => {
                     open += 1;
                     self.open_bracket();
@@ -53,13 +53,13 @@ impl<'a> Lexer<'a> {
                         self.skip(length);
                     } else if let Some((length, end)) = self.heredoc(rest) {
                         heredoc = Some(end);
-                        self.push(Kind::Text, length);
+                        self.push(TokenKind::Text, length);
                     } else if let Some(length) = self.plain_literal(rest) {
-                        self.push(Kind::Text, length);
+                        self.push(TokenKind::Text, length);
                     } else if let Some(quote) = self.quote(rest) {
                         self.string(quote, depth);
                     } else {
-                        self.push(Kind::Sign, sign_length(rest));
+                        self.push(TokenKind::Sign, sign_length(rest));
                     }
                 }
             }
@@ -70,7 +70,7 @@ impl<'a> Lexer<'a> {
         &self.source[self.at..]
     }
 
-    fn push(&mut self, kind: Kind, length: usize) {
+    fn push(&mut self, kind: TokenKind, length: usize) {
         let token = Token {
             text: &self.source[self.at..self.at + length],
             kind,
@@ -92,13 +92,13 @@ impl<'a> Lexer<'a> {
     }
 
     fn open_bracket(&mut self) {
-        self.push(Kind::Sign, 1);
+        self.push(TokenKind::Sign, 1);
         self.brackets.push(self.tokens.len() - 1);
     }
 
     fn close_bracket(&mut self) {
         let (start, end) = (self.brackets.pop(), self.tokens.len());
-        self.push(Kind::Sign, 1);
+        self.push(TokenKind::Sign, 1);
         if let Some(start) = start {
             (self.tokens[start].partner, self.tokens[end].partner) = (Some(end), Some(start));
         }
@@ -110,7 +110,7 @@ impl<'a> Lexer<'a> {
         if let Some(end) = heredoc {
             let lines = rest.split_inclusive('\n').take_while(|line| !line.trim_start().starts_with(end));
             let text = &rest[..lines.map(str::len).sum()];
-            self.push(Kind::Text, text.strip_suffix('\n').unwrap_or(text).len());
+            self.push(TokenKind::Text, text.strip_suffix('\n').unwrap_or(text).len());
         } else if matches!(self.language, Perl | Ruby)
             && let Some(length) = self.comment(rest)
         {
@@ -127,7 +127,10 @@ impl<'a> Lexer<'a> {
         {
             length += usize::from(!after.starts_with(b"="));
         }
-        self.push(if rest.as_bytes()[0].is_ascii_digit() { Kind::Number } else { Kind::Name }, length);
+        self.push(
+            if rest.as_bytes()[0].is_ascii_digit() { TokenKind::Number } else { TokenKind::Name },
+            length,
+        );
     }
 
     fn comment(&self, rest: &str) -> Option<usize> {
@@ -136,7 +139,11 @@ impl<'a> Lexer<'a> {
         }
         if let Some((start, end)) = self.language.block_comment().filter(|(start, _)| rest.starts_with(start))
         {
-            return Some(through(rest, start.len(), end));
+            return Some(if self.language == Rust {
+                nested_comment_length(rest)
+            } else {
+                through(rest, start.len(), end)
+            });
         }
         // In `$#` and `${name#prefix}` the sign is an operator.
         let is_operator = matches!(self.language, Shell | Perl)
@@ -215,13 +222,13 @@ impl<'a> Lexer<'a> {
             }
             let rest = &self.source.as_bytes()[end.min(self.source.len())..];
             if rest.is_empty() || (rest[0] == b'\n' && !spans_lines) {
-                return self.push(Kind::Text, end.min(self.source.len()) - self.at);
+                return self.push(TokenKind::Text, end.min(self.source.len()) - self.at);
             } else if rest.starts_with(quote.as_bytes()) {
-                return self.push(Kind::Text, end + quote.len() - self.at);
+                return self.push(TokenKind::Text, end + quote.len() - self.at);
             } else if opener == Some("{") && rest.starts_with(b"{{") {
                 end += 2;
             } else if let Some(opener) = opener.filter(|opener| rest.starts_with(opener.as_bytes())) {
-                self.push(Kind::Text, end + opener.len() - 1 - self.at);
+                self.push(TokenKind::Text, end + opener.len() - 1 - self.at);
                 self.open_bracket();
                 self.code(Some(if opener.ends_with('(') { b')' } else { b'}' }), depth + 1);
                 if self.at < self.source.len() {
@@ -251,6 +258,19 @@ fn sign_length(rest: &str) -> usize {
 /// The length up to and with `end`, or of all the text.
 fn through(text: &str, from: usize, end: &str) -> usize {
     text[from..].find(end).map_or(text.len(), |at| from + at + end.len())
+}
+
+fn nested_comment_length(text: &str) -> usize {
+    let (mut depth, mut at) = (0, 0);
+    while at < text.len() {
+        (depth, at) = match &text.as_bytes()[at..] {
+            [b'*', b'/', ..] if depth == 1 => return at + 2,
+            [b'*', b'/', ..] => (depth - 1, at + 2),
+            [b'/', b'*', ..] => (depth + 1, at + 2),
+            _ => (depth, at + 1),
+        };
+    }
+    text.len()
 }
 
 fn pattern_length(text: &str) -> Option<usize> {

@@ -4,7 +4,7 @@ use std::{cmp::Ordering, collections::HashSet, ops::Range};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{definitions::Definition, symbols::FileSymbols, tokens::Kind};
+use super::{definitions::Definition, symbols::FileSymbols, tokens::TokenKind};
 
 /// The hashes of each three tokens in a row, sorted.
 pub(super) struct Body(Vec<u32>);
@@ -43,7 +43,9 @@ impl FileSymbols<'_> {
                 || code.is_docstring(at)
         };
         let word = |at: usize| match code.tokens[at] {
-            token if token.kind == Kind::Text => xxh3_64(token.text.trim_matches(['"', '\'']).as_bytes()),
+            token if token.kind == TokenKind::Text => {
+                xxh3_64(token.text.trim_matches(['"', '\'']).as_bytes())
+            }
             token if variables.contains(token.text) && code.before(at, 1) != "." => 1,
             token => xxh3_64(token.text.as_bytes()),
         };

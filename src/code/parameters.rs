@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     language::{Language, Language::*},
-    tokens::{Code, Kind},
+    tokens::{SourceCode, TokenKind},
 };
 
 /// Words of a parameter that do not change what may be passed.
@@ -25,13 +25,13 @@ pub(super) struct Parameter {
 }
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Arguments<'a> {
+pub(super) struct CallArguments<'a> {
     /// The last token of each that is given by position.
-    pub(super) placed: Vec<(Kind, &'a str)>,
+    pub(super) placed: Vec<(TokenKind, &'a str)>,
     pub(super) named: Vec<&'a str>,
 }
 
-impl<'a> Code<'a> {
+impl<'a> SourceCode<'a> {
     /// The parameters that some tokens declare, without the receiver.
     pub(super) fn parameters(&self, list: Range<usize>) -> Vec<Parameter> {
         let (mut found, mut is_past_rest) = (Vec::<Parameter>::new(), false);
@@ -91,8 +91,8 @@ impl<'a> Code<'a> {
     }
 
     /// There are none to count where a list is spread into the call.
-    pub(super) fn arguments(&self, list: Range<usize>) -> Option<Arguments<'a>> {
-        let mut arguments = Arguments::default();
+    pub(super) fn arguments(&self, list: Range<usize>) -> Option<CallArguments<'a>> {
+        let mut arguments = CallArguments::default();
         for part in self.split(list, false) {
             let (first, last) = (self.text(part.start), &self.tokens[part.end - 1]);
             let has_stars = matches!(self.language, Jvm | Python | Ruby) && matches!(first, "*" | "**");
@@ -158,7 +158,7 @@ fn name_and_type<'a>(words: &[&'a str], language: Language) -> (&'a str, Vec<Str
     (words[at], of_type.map(|(_, word)| (*word).to_owned()).collect())
 }
 
-impl Arguments<'_> {
+impl CallArguments<'_> {
     /// Whether each argument has a parameter, and each parameter that needs one an argument.
     pub(super) fn fit(&self, parameters: &[Parameter], language: Language) -> bool {
         let (rests, single): (Vec<_>, Vec<_>) = parameters.iter().partition(|it| it.is_rest);
@@ -210,17 +210,17 @@ impl Parameter {
     }
 
     /// Whether its type is plainly that of a literal.
-    fn suits(&self, literal: Kind) -> bool {
+    fn suits(&self, literal: TokenKind) -> bool {
         let starts: &[&str] = match literal {
-            Kind::Text => &["str", "char"],
-            Kind::Number => &["int", "uint", "long", "float", "double", "number", "size_t", "usize"],
-            Kind::Name | Kind::Sign => return false,
+            TokenKind::Text => &["str", "char"],
+            TokenKind::Number => &["int", "uint", "long", "float", "double", "number", "size_t", "usize"],
+            TokenKind::Name | TokenKind::Sign => return false,
         };
         let is_sized =
             |word: &str| word.strip_prefix(['i', 'u', 'f']).is_some_and(|it| it.parse::<u8>().is_ok());
         self.of_type.iter().any(|word| {
             starts.iter().any(|start| word.to_lowercase().starts_with(start))
-                || literal == Kind::Number && is_sized(word)
+                || literal == TokenKind::Number && is_sized(word)
         })
     }
 }

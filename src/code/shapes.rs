@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::{
-    definitions::{CONTROL_WORDS, Reach, Sort},
+    definitions::{Access, CONTROL_WORDS, Sort},
     language::Language::*,
-    tokens::Code,
+    tokens::SourceCode,
 };
 
 const TYPE_WORDS: [&str; 13] = [
@@ -29,10 +29,10 @@ const VALUE_WORDS: [&str; 5] = ["const", "let", "var", "val", "static"];
 pub(super) struct Shape {
     pub(super) sort: Sort,
     pub(super) list: Option<Range<usize>>,
-    pub(super) reach: Option<Reach>,
+    pub(super) access: Option<Access>,
 }
 
-impl Code<'_> {
+impl SourceCode<'_> {
     /// `def name`, `class Name`, `#define NAME` and the like.
     pub(super) fn by_keyword(&self, at: usize) -> Option<Shape> {
         let (word, next) = (self.before(at, 1), self.text(at + 1));
@@ -42,7 +42,7 @@ impl Code<'_> {
                 .partner
                 .filter(|open| self.before(*open, 1) == "func" && self.starts_line(open - 1))
         };
-        let function = |reach| Some(Shape { sort: Sort::Function, list: self.list_after(at), reach });
+        let function = |access| Some(Shape { sort: Sort::Function, list: self.list_after(at), access });
         match word {
             _ if is_function_word(1) && !matches!(next, "." | ":") && self.before(at, 2) != "." => {
                 // A named function expression is known by what it is assigned to.
@@ -52,13 +52,13 @@ impl Code<'_> {
                     function(None)
                 }
             }
-            "." | ":" if is_function_word(3) && next != "." => function(Some(Reach::Any)),
+            "." | ":" if is_function_word(3) && next != "." => function(Some(Access::Any)),
             "*" if self.language == JavaScript && is_function_word(2) => function(None),
             ")" if self.language == Go && next == "(" && receiver().is_some() => {
-                function(Some(Reach::Method))
+                function(Some(Access::Method))
             }
             "!" if self.before(at, 2) == "macro_rules" => {
-                Some(Shape { sort: Sort::Value, list: None, reach: None })
+                Some(Shape { sort: Sort::Value, list: None, access: None })
             }
             "define" if self.before(at, 2) == "#" => {
                 // Only a bracket that touches the name opens parameters.
@@ -66,7 +66,7 @@ impl Code<'_> {
                 Some(Shape {
                     sort: if list.is_some() { Sort::Function } else { Sort::Value },
                     list,
-                    reach: Some(Reach::Any),
+                    access: Some(Access::Any),
                 })
             }
             _ if TYPE_WORDS.contains(&word) && !self.starts_line(at) => {
@@ -81,7 +81,7 @@ impl Code<'_> {
                     !TYPE_WORDS.contains(&self.text(at)) && !matches!(self.text(at), "extends" | "func");
                 let list = self.list_after(at).filter(|_| matches!(self.language, Jvm | CSharp));
                 (is_defining && is_name && !matches!(self.before(at, 2), "." | "<" | "(" | ","))
-                    .then_some(Shape { sort: Sort::Type, list, reach: None })
+                    .then_some(Shape { sort: Sort::Type, list, access: None })
             }
             _ => None,
         }
@@ -106,7 +106,7 @@ impl Code<'_> {
             (matches!(self.text(list.end + 1), "=>" | ":") && rest.any(|it| it == "=>")).then_some(list)?
         };
         let is_property = self.before(at, 1) == "." || self.text(at + 1) == ":";
-        Some(Shape { sort: Sort::Function, list: Some(list), reach: is_property.then_some(Reach::Any) })
+        Some(Shape { sort: Sort::Function, list: Some(list), access: is_property.then_some(Access::Any) })
     }
 
     /// Where the value starts that a name is given, after any other names that get it too.
@@ -133,7 +133,7 @@ impl Code<'_> {
                 return (list.is_empty() && self.starts_line(at)).then_some(Shape {
                     sort: Sort::Function,
                     list: None,
-                    reach: None,
+                    access: None,
                 });
             }
             JavaScript => {
@@ -169,7 +169,7 @@ impl Code<'_> {
         (is_defined && outer == "{").then(|| Shape {
             sort: Sort::Function,
             list: Some(list),
-            reach: is_in_object.then_some(Reach::Any),
+            access: is_in_object.then_some(Access::Any),
         })
     }
 
@@ -217,7 +217,7 @@ impl Code<'_> {
         is_value.then_some(Shape {
             sort: Sort::Value,
             list: None,
-            reach: (word == "." || is_variant).then_some(Reach::Any),
+            access: (word == "." || is_variant).then_some(Access::Any),
         })
     }
 

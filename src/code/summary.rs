@@ -14,7 +14,7 @@ use super::{
     pieces::without_shared_pieces,
     revision::Revision,
     symbols::FileSymbols,
-    tokens::Code,
+    tokens::SourceCode,
     uses::{Removal, removals},
 };
 
@@ -43,7 +43,7 @@ impl Summary {
         };
         let texts =
             without_shared_pieces(language, [&before, &after].map(|it| it.trim_start_matches('\u{feff}')));
-        let [old, new] = texts.each_ref().map(|text| Code::new(language, text));
+        let [old, new] = texts.each_ref().map(|text| SourceCode::new(language, text));
         // A piece that does not balance was cut inside a string or a body.
         if old.is_balanced() && new.is_balanced() {
             Self::new(file.path, &FileSymbols::of(old), &FileSymbols::of(new))

@@ -5,7 +5,7 @@ use std::{borrow::Cow, cell::OnceCell, collections::HashMap, ops::Range};
 use super::{
     definitions::{Definition, Sort},
     language::Language,
-    tokens::Code,
+    tokens::SourceCode,
 };
 use crate::base::text::shorten;
 
@@ -15,7 +15,7 @@ const LARGEST_SOURCE: usize = 1 << 20;
 pub(super) const LONGEST_LINE: usize = 300;
 
 pub(super) struct FileSymbols<'a> {
-    pub(super) code: Code<'a>,
+    pub(super) code: SourceCode<'a>,
     /// In the order of their names in the text.
     pub(super) definitions: Vec<Definition>,
     /// The tokens of each statement that brings in names. Few callers need them.
@@ -28,7 +28,7 @@ pub(crate) struct Defined {
     pub(crate) owner: Option<String>,
     /// Counted from 0.
     pub(crate) line: usize,
-    /// It is a function or a type, and not a value, a constructor, a prototype or an `impl`.
+    /// It is a type, or a function other than a constructor, a prototype or one that is assigned to its name.
     pub(crate) is_main: bool,
 }
 
@@ -39,7 +39,9 @@ pub(crate) fn defined_names(language: Language, text: &[u8]) -> Vec<Defined> {
     let defined = |it: &Definition| {
         let name = if it.sort == Sort::Block { &it.name } else { file.written_name(it) };
         let is_constructor = it.sort == Sort::Function && it.owner.as_deref() == Some(name);
-        let is_main = matches!(it.sort, Sort::Function | Sort::Type) && !it.is_prototype && !is_constructor;
+        let is_assigned = matches!(file.code.text(it.head.start + 1), "=" | ":");
+        let is_main = it.sort == Sort::Type
+            || it.sort == Sort::Function && !(it.is_prototype || is_constructor || is_assigned);
         Defined { name: name.to_owned(), owner: it.owner.clone(), line: it.lines.start, is_main }
     };
     file.definitions.iter().map(defined).collect()
@@ -54,10 +56,10 @@ pub(super) fn source_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
 
 impl<'a> FileSymbols<'a> {
     pub(super) fn new(language: Language, source: &'a str) -> Self {
-        Self::of(Code::new(language, source))
+        Self::of(SourceCode::new(language, source))
     }
 
-    pub(super) fn of(code: Code<'a>) -> Self {
+    pub(super) fn of(code: SourceCode<'a>) -> Self {
         Self { definitions: code.definitions(), imports: OnceCell::new(), code }
     }
 

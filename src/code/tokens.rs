@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{language::Language, lexer};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum TokenKind {
     Name,
     Number,
     Text,
@@ -15,7 +15,7 @@ pub(super) enum Kind {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Token<'a> {
     pub(super) text: &'a str,
-    pub(super) kind: Kind,
+    pub(super) kind: TokenKind,
     /// Counted from 0.
     pub(super) line: usize,
     /// Its column, if it is the first on its line.
@@ -29,17 +29,17 @@ pub(super) struct Token<'a> {
 impl Token<'_> {
     /// A string may end on a later line than it starts.
     pub(super) fn last_line(&self) -> usize {
-        self.line + if self.kind == Kind::Text { self.text.matches('\n').count() } else { 0 }
+        self.line + if self.kind == TokenKind::Text { self.text.matches('\n').count() } else { 0 }
     }
 }
 
-pub(super) struct Code<'a> {
+pub(super) struct SourceCode<'a> {
     pub(super) language: Language,
     pub(super) tokens: Vec<Token<'a>>,
     pub(super) source: &'a str,
 }
 
-impl<'a> Code<'a> {
+impl<'a> SourceCode<'a> {
     pub(super) fn new(language: Language, source: &'a str) -> Self {
         let source = source.trim_start_matches('\u{feff}');
         Self { language, tokens: lexer::tokens(language, source), source }
@@ -56,7 +56,7 @@ impl<'a> Code<'a> {
     }
 
     pub(super) fn is_name(&self, at: usize) -> bool {
-        self.tokens.get(at).is_some_and(|token| token.kind == Kind::Name)
+        self.tokens.get(at).is_some_and(|token| token.kind == TokenKind::Name)
     }
 
     /// The end of the text counts as the start of a line.
@@ -69,7 +69,7 @@ impl<'a> Code<'a> {
         let first = at - usize::from(self.before(at, 1) == "r" && !self.starts_line(at));
         let string = first + usize::from(self.text(first) == "r");
         self.language == Language::Python
-            && self.tokens.get(string).is_some_and(|it| it.kind == Kind::Text && it.within.is_none())
+            && self.tokens.get(string).is_some_and(|it| it.kind == TokenKind::Text && it.within.is_none())
             && self.starts_line(first)
             && self.starts_line(string + 1)
             && self.before(first, 1) != "\\"

@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::code::diff::Diff;
 
-const PIECES: &str = "def |fn |func |function |class |enum |import |from |use |require|load_user|Aa|self|\n|\n  | |(|)|[|]|{|}|<|>|,|.|:|;|=|=>|*|\"|'|`|\"\"\"|f\"|r#|${|#{|\\|/|/*|#|#define |<<A|é|1|?|$|impl |send|prototype";
+const PIECES: &str = "def |fn |func |function |class |enum |import |from |use |require|load_user|Aa|self|\n|\n  | |(|)|[|]|{|}|<|>|,|.|:|;|=|=>|*|\"|'|`|\"\"\"|f\"|r#|${|#{|\\|/|/*|#|#define |<<A|é|1|?|$|impl |send|prototype|struct |interface |type |mod |@|@dataclass\n|Self|\n\n|satisfies |end|#if |...";
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 1500, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]

@@ -42,6 +42,15 @@ fn boilerplate_and_other_logic_are_no_copies() {
         PLURAL,
         "def plural(count, word):\n    if count > 9:\n        return 'many'\n    return str(count)"
     ));
+    let parallel = METHOD.replace("Load", "LoadLink").replace("Find", "FindLink");
+    assert!(!are_copies("go", METHOD, &parallel));
+    let helper = "function pad(a) {\n  return a.length < 2 ? '0' + a.trim() : a\n}";
+    assert!(are_copies("ts", helper, helper));
+    let wrapper = "function list(a) {\n  return run({ sql: () => query(a), cache: () => kept(a) })\n}\nfunction query(a) {}";
+    assert!(!are_copies("ts", wrapper, &wrapper.replace("list", "count")));
+    for text in [helper.replace("pad", "GET"), format!("it('a', () => {{\n{helper}\n}})")] {
+        assert!(!are_copies("ts", &text, &text), "{text}");
+    }
     assert!(!are_copies("go", METHOD, &METHOD.replace("*A", "*B")));
 }
 

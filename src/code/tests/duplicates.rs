@@ -33,6 +33,7 @@ fn one_name_in_one_scope_clashes() {
         ["a.py", CLASS, "    def f(self): pass", "    def f(self, a): pass", "f"],
         ["a.c", C, "int f(int a) {}", "int f(char *a) {}", "f"],
         ["a.h", "#ifndef A\n<1>\n#define OLD 1\n<2>\n#endif", "#define NEW 1", "#define NEW 2", "NEW"],
+        ["a.c", "int f(void);\n<1>\nint old(void) {}\n<2>", "int f(void) {}", "int f(void) {}", "f"],
         ["a.rs", RUST, "struct A;", "pub enum A {}", "A"],
         ["a.rs", "impl A {\n<1>\n}\nimpl A {\n<2>\n}", "    fn f() {}", "    fn f(a: u8) {}", "f"],
         [
@@ -64,6 +65,7 @@ fn names_that_may_stand_side_by_side_are_silent() {
         ["a.py", CLASS, "    @property\n    def f(self): pass", "    @f.setter\n    def f(self, a): pass"],
         ["a.c", C, "int f(int a);", "int f(int a);"],
         ["a.c", C, "#ifdef A\nint f(void) {}\n#endif", "#ifdef B\nint f(void) {}\n#endif"],
+        ["a.c", C, "#pragma one\nTEST(a) {}", "#pragma two\nTEST(b) {}"],
         ["a.cpp", C, "int f(int a) {}", "int f(char *a) {}"],
         ["a.cpp", C, "namespace a {\nint f() {}\n}", "namespace b {\nint f() {}\n}"],
         ["a.rs", RUST, "#[cfg(unix)]\nfn f() {}", "#[cfg(windows)]\nfn f() {}"],

@@ -46,6 +46,7 @@ fn a_function_runs_from_its_decorators_to_its_last_line() {
         ],
         ["java", "class A {\n  @Override\n  public void f()\n      throws B, C {\n  }\n}", "A.f 2-5"],
         ["rb", "class A\n  def f\n    g\n  rescue B\n    h\n  end\nend", "A.f 2-6"],
+        ["rs", "/* a/*b*/c\nfn f() {} */\nfn g() {}", "g 3-3"],
         ["sh", "f() {\n  g\n}\nf", "f 1-3"],
         ["md", "def f():\n    pass", ""],
         ["js", &"function f(a){return a};".repeat(100), ""],

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::{
     Removal,
     common::{is_common, is_compound},
-    mentions::{Mention, Role},
+    mentions::{Mention, Usage},
 };
 use crate::{
     base::text::shorten,
     code::{
         content::Content,
-        definitions::{Definition, Reach, Sort},
+        definitions::{Access, Definition, Sort},
         diff::Diff,
         language::Language::*,
         revision::Revision,
@@ -75,7 +75,7 @@ impl Remains {
         let known: HashSet<&str> = before.trim_start_matches('\u{feff}').lines().map(str::trim).collect();
         let new_lines = Vec::from_iter(outline.code.source.lines().map(|line| !known.contains(line.trim())));
         let is_new = |line: usize| new_lines.get(line) == Some(&true);
-        for found in outline.definitions_of(name).filter(|it| is_home || it.reach != Reach::Local) {
+        for found in outline.definitions_of(name).filter(|it| is_home || it.access != Access::Local) {
             let is_fresh = found.lines.clone().any(is_new);
             // A declaration that was left behind defines nothing.
             if is_fresh || !found.is_prototype || removal.definition.is_prototype {
@@ -83,11 +83,11 @@ impl Remains {
             }
         }
         for mention in outline.mentions(name) {
-            self.is_still_used |= matches!(mention.role, Role::Call | Role::Reference);
-            self.is_provided |= match mention.role {
-                Role::Call => false,
-                Role::Import | Role::Binding if is_home => true,
-                Role::Binding if mention.through.is_some() => true,
+            self.is_still_used |= matches!(mention.usage, Usage::Call | Usage::Reference);
+            self.is_provided |= match mention.usage {
+                Usage::Call => false,
+                Usage::Import | Usage::Binding if is_home => true,
+                Usage::Binding if mention.through.is_some() => true,
                 _ => is_new(mention.line),
             };
         }
@@ -100,9 +100,9 @@ impl Removal {
             return None;
         }
         let Some(text) = source_text(text) else { return Some(Holding::MayDefine) };
-        let roles =
-            FileSymbols::new(self.language, &text).mentions(self.name()).into_iter().map(|it| it.role);
-        let may_define = roles.map(|role| matches!(role, Role::Binding | Role::Label)).max()?;
+        let usages =
+            FileSymbols::new(self.language, &text).mentions(self.name()).into_iter().map(|it| it.usage);
+        let may_define = usages.map(|usage| matches!(usage, Usage::Binding | Usage::Label)).max()?;
         Some(if may_define { Holding::MayDefine } else { Holding::Uses })
     }
 
@@ -134,7 +134,7 @@ impl Removal {
         let is_home = file.path == self.path;
         let outline = FileSymbols::new(self.language, &after);
         if !is_home
-            && (self.definition.reach == Reach::Local
+            && (self.definition.access == Access::Local
                 || outline.definitions_of(self.name()).any(|it| !it.is_prototype))
         {
             return None;
@@ -154,18 +154,18 @@ impl Removal {
             })
         };
         let is_shadowed = |mention: &Mention<'_>| {
-            let is_apart = mention.role == Role::Call && matches!(self.language, Jvm | CSharp);
+            let is_apart = mention.usage == Usage::Call && matches!(self.language, Jvm | CSharp);
             // `error.status = 1` does not hide the `status` of `response`.
             let hides = |binding: &Mention<'_>| match (binding.through, mention.through) {
                 (Some((theirs, _)), Some((ours, _))) => theirs == ours || !self.belongs_to(ours),
                 (theirs, ours) => theirs == ours,
             };
-            !is_apart && mentions.iter().any(|it| it.role == Role::Binding && hides(it))
+            !is_apart && mentions.iter().any(|it| it.usage == Usage::Binding && hides(it))
         };
         let mut uses: Vec<_> =
             mentions.iter().filter(is_added).take(MOST_USES).filter(|it| !is_shadowed(it)).collect();
         // A call says more than the import that goes with it.
-        uses.sort_by_key(|mention| mention.role == Role::Import);
+        uses.sort_by_key(|mention| mention.usage == Usage::Import);
         uses.into_iter().find_map(|mention| {
             let is_tied = self.is_meant_by(mention, &outline, file.path)?;
             let is_gone = remains.definitions.is_empty() && self.growth.is_none();
@@ -215,15 +215,15 @@ impl Removal {
 
     /// Nothing if a mention cannot be a use of this definition. Otherwise, whether the file says that it is.
     fn is_meant_by(&self, mention: &Mention<'_>, outline: &FileSymbols<'_>, path: &str) -> Option<bool> {
-        let (Definition { name, reach, sort, .. }, language) = (&self.definition, self.language);
+        let (Definition { name, access, sort, .. }, language) = (&self.definition, self.language);
         if is_common(name) && !self.is_named_by(mention, outline, path) {
             return None;
         }
         let is_distinct = is_compound(name) || name.starts_with(char::is_uppercase);
-        let is_use = match mention.role {
-            Role::Binding | Role::Label => false,
-            Role::Reference => is_distinct || *sort != Sort::Function || language.calls_without_brackets(),
-            Role::Call | Role::Import => true,
+        let is_use = match mention.usage {
+            Usage::Binding | Usage::Label => false,
+            Usage::Reference => is_distinct || *sort != Sort::Function || language.calls_without_brackets(),
+            Usage::Call | Usage::Import => true,
         };
         let is_module = |word: &str| {
             let mut parts = self.stem().split(['/', '-', '.']).chain(self.package.as_deref());
@@ -240,11 +240,11 @@ impl Removal {
                     !is_compound(name) && !self.path.ends_with("lib.rs")
                         || words.first().is_some_and(|it| ["std", "core", "alloc"].contains(it))
                 }
-                _ => mention.through.is_none() || *reach == Reach::Free || !is_compound(name),
+                _ => mention.through.is_none() || *access == Access::Free || !is_compound(name),
             });
-        let is_within_reach = match (reach, mention.through) {
-            (Reach::Method, None) => !language.needs_receiver() || path == self.path && language == Python,
-            (Reach::Free | Reach::Local, Some((owner, "." | "?." | "->")))
+        let is_within_reach = match (access, mention.through) {
+            (Access::Method, None) => !language.needs_receiver() || path == self.path && language == Python,
+            (Access::Free | Access::Local, Some((owner, "." | "?." | "->")))
                 if language.needs_receiver() || language == C =>
             {
                 let is_alias = is_imported
@@ -277,7 +277,7 @@ impl Removal {
         let mut left = remains.definitions.iter();
         // JavaScript lets a call leave out arguments.
         let was_right = suited || self.language == JavaScript;
-        let is_broken = mention.role == Role::Call && was_right && !left.clone().any(serves);
+        let is_broken = mention.usage == Usage::Call && was_right && !left.clone().any(serves);
         left.find_map(|(it, heading)| {
             Some((it, heading.as_ref().filter(|_| is_broken && it.parameters.is_some())?))
         })

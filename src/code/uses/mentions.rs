@@ -6,9 +6,9 @@ use crate::code::{
     definitions::CONTROL_WORDS,
     language::Language::*,
     lexer::is_word,
-    parameters::Arguments,
+    parameters::CallArguments,
     symbols::FileSymbols,
-    tokens::{Code, Kind},
+    tokens::{SourceCode, TokenKind},
 };
 
 /// A chain of names, or a Ruby call without brackets, is followed for this many tokens.
@@ -16,7 +16,7 @@ const LONGEST_CHAIN: usize = 200;
 const BINDING_WORDS: [&str; 9] = ["let", "var", "val", "const", "mut", "local", "as", "for", "lambda"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum Usage {
     Call,
     Reference,
     Import,
@@ -27,7 +27,7 @@ pub(super) enum Role {
 }
 
 pub(super) struct Mention<'a> {
-    pub(super) role: Role,
+    pub(super) usage: Usage,
     /// Its position among the tokens.
     pub(super) at: usize,
     /// Counted from 0.
@@ -36,7 +36,7 @@ pub(super) struct Mention<'a> {
     pub(super) through: Option<(&'a str, &'a str)>,
     /// The first name of a chain such as `os.path.name`.
     pub(super) root: &'a str,
-    pub(super) arguments: Option<Arguments<'a>>,
+    pub(super) arguments: Option<CallArguments<'a>>,
 }
 
 impl<'a> FileSymbols<'a> {
@@ -65,7 +65,7 @@ impl<'a> FileSymbols<'a> {
         let list = self.call_at(at);
         Mention {
             at,
-            role: self.role(at, is_reached(at), list.is_some()),
+            usage: self.usage(at, is_reached(at), list.is_some()),
             line: code.tokens[at].line,
             through: is_reached(at).then(|| (code.before(at, 2), code.before(at, 1))),
             root: code.text(root),
@@ -90,8 +90,10 @@ impl<'a> FileSymbols<'a> {
                 matches!(code.text(at), "" | "do" | "if" | "unless" | "end" | ";" | ")" | "}" | "]");
             is_word || code.starts_line(at) && code.before(at, 1) != ","
         };
-        let is_sign =
-            code.tokens.get(next).is_some_and(|it| it.kind == Kind::Sign && !matches!(it.text, ":" | "@"));
+        let is_sign = code
+            .tokens
+            .get(next)
+            .is_some_and(|it| it.kind == TokenKind::Sign && !matches!(it.text, ":" | "@"));
         let mut end = next;
         while !is_sign && !ends(end) && end < next + LONGEST_CHAIN {
             end = code.close(end).unwrap_or(end) + 1;
@@ -99,7 +101,7 @@ impl<'a> FileSymbols<'a> {
         (code.before(at, 1) != ":").then_some(next..end)
     }
 
-    fn role(&self, at: usize, is_member: bool, is_called: bool) -> Role {
+    fn usage(&self, at: usize, is_member: bool, is_called: bool) -> Usage {
         let code = &self.code;
         let (word, next) = (code.before(at, 1), code.text(at + 1));
         let bracket = code.tokens[at].within.map_or("", |open| code.text(open));
@@ -129,19 +131,19 @@ impl<'a> FileSymbols<'a> {
         let is_variable = word == "$" && code.language != Shell || word == "@" && code.language == Ruby;
         let import = self.imports().get(self.imports().partition_point(|import| import.end <= at));
         if head.is_some_and(|it| it.head.start == at) || is_variable {
-            Role::Label
+            Usage::Label
         } else if import.is_some_and(|import| import.contains(&at)) {
-            if word == "as" { Role::Binding } else { Role::Import }
+            if word == "as" { Usage::Binding } else { Usage::Import }
         } else if is_parameter || follows_type || is_of_closure || is_symbol || is_declared {
-            Role::Binding
+            Usage::Binding
         } else if matches!(next, "=" | ":=") && (word != ":" || !is_type) {
-            if bracket == "(" && is_first { Role::Label } else { Role::Binding }
+            if bracket == "(" && is_first { Usage::Label } else { Usage::Binding }
         } else if next == ":" && is_first && !is_member {
-            Role::Label
+            Usage::Label
         } else if is_called {
-            Role::Call
+            Usage::Call
         } else {
-            Role::Reference
+            Usage::Reference
         }
     }
 
@@ -155,7 +157,7 @@ impl<'a> FileSymbols<'a> {
             code.text(at) == name || code.language == Go && words(code.text(at)).next_back() == Some(name)
         };
         let import = self.imports().iter().find(|import| (*import).clone().any(has_name))?.clone();
-        if let Some(quoted) = code.tokens[import.clone()].iter().find(|token| token.kind == Kind::Text) {
+        if let Some(quoted) = code.tokens[import.clone()].iter().find(|token| token.kind == TokenKind::Text) {
             let is_own = ["./", "../", "@/", "~/", "#", "$"]
                 .iter()
                 .any(|it| quoted.text.get(1..).is_some_and(|path| path.starts_with(it)));
@@ -175,7 +177,7 @@ impl<'a> FileSymbols<'a> {
 }
 
 /// The tokens of each statement that brings in names.
-fn imports(code: &Code<'_>) -> Vec<Range<usize>> {
+fn imports(code: &SourceCode<'_>) -> Vec<Range<usize>> {
     let (mut found, mut line_start) = (Vec::<Range<usize>>::new(), 0);
     for (at, token) in code.tokens.iter().enumerate() {
         line_start = if token.indent.is_some() { at } else { line_start };

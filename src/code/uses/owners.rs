@@ -2,9 +2,9 @@
 
 use super::{
     Removal,
-    mentions::{Mention, Role},
+    mentions::{Mention, Usage},
 };
-use crate::code::{definitions::Reach, language::Language::*, symbols::FileSymbols};
+use crate::code::{definitions::Access, language::Language::*, symbols::FileSymbols};
 
 /// These files stand for their folder.
 const FRONT_FILES: [&str; 3] = ["__init__", "index", "mod"];
@@ -21,20 +21,20 @@ impl Removal {
 
     /// Whether a mention names the definition's type, object or module, or stands beside it in its file.
     pub(super) fn is_named_by(&self, mention: &Mention<'_>, outline: &FileSymbols<'_>, path: &str) -> bool {
-        let (reach, is_home) = (self.definition.reach, path == self.path);
+        let (access, is_home) = (self.definition.access, path == self.path);
         let module = self.stem().rsplit('/').find(|part| !FRONT_FILES.contains(part));
         let is_module = |word: &str| {
             module.into_iter().chain(self.package.as_deref()).any(|module| plain(module) == plain(word))
         };
         // A bare word in lower case is too often a variable.
-        let is_word = mention.role == Role::Reference || self.language == Ruby && mention.through.is_none();
+        let is_word = mention.usage == Usage::Reference || self.language == Ruby && mention.through.is_none();
         if is_word && !self.name().starts_with(char::is_uppercase) {
             return false;
         }
         match mention.through {
             Some(("self" | "Self" | "this" | "cls", _)) => is_home,
-            Some((word, _)) => self.belongs_to(word) || reach != Reach::Method && is_module(word),
-            None if is_home => reach != Reach::Method || !self.language.needs_receiver(),
+            Some((word, _)) => self.belongs_to(word) || access != Access::Method && is_module(word),
+            None if is_home => access != Access::Method || !self.language.needs_receiver(),
             None => outline
                 .source_of(self.name())
                 .is_some_and(|words| words.into_iter().filter(|word| *word != self.name()).any(is_module)),

@@ -10,7 +10,7 @@ use crate::{
         definitions::{Definition, Sort},
         language::Language::*,
         symbols::{FileSymbols, LONGEST_LINE},
-        tokens::Code,
+        tokens::SourceCode,
     },
 };
 
@@ -44,15 +44,16 @@ pub(super) struct Literal<'a> {
 
 /// The position of a field's name, and whether a literal must give it.
 type Declared = (usize, bool);
+type WithFields<'a> = (&'a Definition, Vec<Declared>);
 
 /// Each record of `old` that has a new required field in `new`.
 pub(super) fn grown<'a>(old: &'a FileSymbols<'_>, new: &FileSymbols<'_>) -> Vec<(&'a Definition, Growth)> {
     let (earlier, later) = (old.records(), new.records());
-    let growth = |(key, record): (_, &Option<(&'a Definition, Vec<Declared>)>)| {
+    let growth = |(key, record): (_, &Option<WithFields<'a>>)| {
         let ((was, before), (_, after)) = (record.as_ref()?, later.get(key)?.as_ref()?);
         let known: HashMap<&str, bool> =
             before.iter().map(|&(at, is_required)| (old.code.text(at), is_required)).collect();
-        let fields = |code: &Code<'_>, declared: &[Declared]| {
+        let fields = |code: &SourceCode<'_>, declared: &[Declared]| {
             Vec::from_iter(declared.iter().map(|&(at, is_required)| {
                 let is_new = is_required && known.get(code.text(at)) != Some(&true);
                 let line = || shorten(code.lines_around(at..at + 1, LONGEST_LINE).trim(), LONGEST_LINE);
@@ -88,7 +89,7 @@ impl Growth {
 
 impl<'a> FileSymbols<'a> {
     /// By name and owner. There is none where two share those, as twins for different platforms do.
-    fn records(&self) -> HashMap<(&str, Option<&str>), Option<(&Definition, Vec<Declared>)>> {
+    fn records(&self) -> HashMap<(&str, Option<&str>), Option<WithFields<'_>>> {
         let mut records = HashMap::new();
         for (record, fields) in self.named().filter_map(|it| Some((it, self.fields(it)?))) {
             let key = (record.name.as_str(), record.owner.as_deref());
@@ -174,7 +175,7 @@ impl<'a> FileSymbols<'a> {
     }
 }
 
-impl<'a> Code<'a> {
+impl<'a> SourceCode<'a> {
     /// The literal of the type that is named here. There is none where another value is spread into it.
     pub(super) fn literal(&self, at: usize) -> Option<Literal<'a>> {
         if self.language == Python

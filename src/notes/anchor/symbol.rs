@@ -18,7 +18,7 @@ const MOST_MENTIONS: usize = 500;
 
 /// What a row does with a name, from the least sign that it is the one meant to the best.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Standing {
+enum Evidence {
     Mention,
     /// It is `name = …`, `name: …`, a field or a prototype.
     Entry,
@@ -33,17 +33,17 @@ pub(super) fn definitions(code: &Code, symbol: &str) -> Vec<Range<usize>> {
     let mut owners =
         Vec::from_iter(path.split([':', '.', '#']).map(str::trim).filter(|name| !name.is_empty()));
     let Some(name) = owners.pop() else { return Vec::new() };
-    let mentions = (0..code.rows.len()).filter_map(|row| Some((row, standing(code, row, name)?)));
+    let mentions = (0..code.rows.len()).filter_map(|row| Some((row, evidence(code, row, name)?)));
     let mentions = Vec::from_iter(mentions.take(MOST_MENTIONS));
-    let rank = |&(row, standing): &(usize, Standing)| {
+    let rank = |&(row, evidence): &(usize, Evidence)| {
         let is_owner = |owner: &&&str| is_within(code, row, name, owner);
         // Another class's method is not the one meant, but the owner of a free function may be its module.
         let is_free = indent(&text(code, row)) == 0
             && code.defined_on(row).iter().all(|it| it.name != name || it.owner.is_none());
         let is_meant = owners.last().is_none_or(|it| is_owner(&it)) || is_free;
         // A name that is only used here, such as a test's title, counts if there is no doubt which place is meant.
-        let is_clear = standing > Standing::Mention || mentions.len() == 1;
-        (is_meant && is_clear).then(|| ((owners.iter().filter(is_owner).count(), standing), row))
+        let is_clear = evidence > Evidence::Mention || mentions.len() == 1;
+        (is_meant && is_clear).then(|| ((owners.iter().filter(is_owner).count(), evidence), row))
     };
     let ranked = Vec::from_iter(mentions.iter().filter_map(rank));
     let best = ranked.iter().map(|(rank, _)| *rank).max();
@@ -65,12 +65,10 @@ fn is_comment(start: &str) -> bool {
     ["//", "/*", "* ", "*/", "# ", "-- ", ";"].iter().any(|mark| start.starts_with(mark))
 }
 
-fn standing(code: &Code, row: usize, name: &str) -> Option<Standing> {
+fn evidence(code: &Code, row: usize, name: &str) -> Option<Evidence> {
     let line = text(code, row);
     let (before, after) = around(line.trim(), name).filter(|(before, _)| !is_comment(before))?;
-    if code.defined_on(row).iter().any(|it| it.name == name && it.is_main) {
-        return Some(Standing::Definition);
-    }
+    let is_main = code.defined_on(row).iter().filter(|it| it.name == name).map(|it| it.is_main).max();
     let is_among = |list: &str, word: &str| list.split(' ').any(|it| it.eq_ignore_ascii_case(word));
     // An owner may stand before the name, as in `self.name` and `TABLE public.name`.
     let lead = match before.strip_suffix(['.', ':']) {
@@ -84,14 +82,17 @@ fn standing(code: &Code, row: usize, name: &str) -> Option<Standing> {
     let is_statement = lead.contains(['=', '"', '\'', '`']) || words.iter().any(|word| is_among(USING, word));
     let is_plain = !is_statement && !lead.trim_end().ends_with(['(', ',', '{', '!', '|', '+', '-', '?']);
     Some(match after.as_bytes() {
-        _ if !is_statement && is_among(INTRODUCING, last) && !after.starts_with('*') => Standing::Definition,
-        _ if !is_statement && is_among("const impl let local static val var", last) => Standing::Declaration,
-        [b'"' | b'\'', b':', ..] if matches!(before, "\"" | "'") => Standing::Entry,
-        _ if !is_plain => Standing::Mention,
-        [b'(', .., b')', b' ', b'{'] => Standing::Declaration,
-        [b'=' | b':', ..] if !after.starts_with("==") && !after.starts_with("::") => Standing::Entry,
-        [b'(' | b';' | b'[', ..] if !words.is_empty() && lead == before => Standing::Entry,
-        _ => Standing::Mention,
+        // In `return function name()`, the name is not one that other code knows.
+        _ if !is_statement && is_main == Some(true) => Evidence::Definition,
+        _ if !is_statement && is_among(INTRODUCING, last) && !after.starts_with('*') => Evidence::Definition,
+        _ if !is_statement && is_among("const impl let local static val var", last) => Evidence::Declaration,
+        [b'"' | b'\'', b':', ..] if matches!(before, "\"" | "'") => Evidence::Entry,
+        _ if is_main.is_some() => Evidence::Entry,
+        _ if !is_plain => Evidence::Mention,
+        [b'(', .., b')', b' ', b'{'] => Evidence::Declaration,
+        [b'=' | b':', ..] if !after.starts_with("==") && !after.starts_with("::") => Evidence::Entry,
+        [b'(' | b';' | b'[', ..] if !words.is_empty() && lead == before => Evidence::Entry,
+        _ => Evidence::Mention,
     })
 }
 

@@ -108,6 +108,8 @@ fn definitions_are_found_in_common_languages() {
         ("py", "LIMIT", "print(LIMIT)\nLIMIT = [\n    1,\n]\n", 2..=4),
         ("py", "test_a[1-2]", "def test_ab():\n    pass\ndef test_a(x):\n    pass\n", 3..=4),
         ("rs", "A.size", "struct B {\n    size: u8,\n}\nstruct A {\n    pub size: u8,\n}\n", 5..=5),
+        ("js", "f", "const f = g();\nh({\n  f: () => 1,\n});\n", 1..=1),
+        ("js", "f", "const f = () => {\n  return function f() {};\n};\n", 1..=3),
         ("js", "adds two", "it('adds two', () => {\n  f();\n});\n", 1..=3),
         ("json", "scripts", "{\n  \"scripts\": {\n    \"a\": \"scripts\"\n  }\n}\n", 2..=4),
         ("yml", "test.steps", "lint:\n  steps:\n    - a\ntest:\n  steps:\n    - b\n", 5..=6),

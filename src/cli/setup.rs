@@ -22,7 +22,7 @@ use crate::{
         sharing::Sharing,
     },
     setup,
-    setup::{Level, Plan, Project, StorePlan},
+    setup::{Level, Project, SetupPlan, StorePlan},
 };
 
 pub(super) fn init(context: &Context, args: &InitArgs) -> Outcome {
@@ -33,7 +33,7 @@ pub(super) fn init(context: &Context, args: &InitArgs) -> Outcome {
     let mut clients = chosen_clients(&project, &args.clients)?;
     let of_user = if args.clients.is_empty() { project.clients_of_user() } else { Vec::new() };
     clients.retain(|client| !of_user.contains(client));
-    let mut plan = Plan::install(&project, &clients, args.guard.as_deref()).map_err(nothing_written)?;
+    let mut plan = SetupPlan::install(&project, &clients, args.guard.as_deref()).map_err(nothing_written)?;
     if args.suggest_merge || args.no_suggest_merge {
         plan = plan.with_suggest_merge(args.suggest_merge)?;
     }
@@ -99,7 +99,7 @@ pub(super) fn init(context: &Context, args: &InitArgs) -> Outcome {
 fn init_user(context: &Context, args: &InitArgs) -> Outcome {
     let user = user_settings(context)?;
     let clients = chosen_clients(&user, &args.clients)?;
-    let plan = Plan::install(&user, &clients, args.guard.as_deref()).map_err(nothing_written)?;
+    let plan = SetupPlan::install(&user, &clients, args.guard.as_deref()).map_err(nothing_written)?;
     if args.dry_run {
         return show_dry_run(context, &user, &plan, "");
     }
@@ -126,7 +126,7 @@ fn user_settings(context: &Context) -> Outcome<Project> {
         .ok_or_else(|| Failure::Failed("--user needs a home folder: set HOME".to_owned()))
 }
 
-fn to_do(project: &Project, plan: &Plan<'_>, clients: &[&'static Client]) -> Vec<String> {
+fn to_do(project: &Project, plan: &SetupPlan<'_>, clients: &[&'static Client]) -> Vec<String> {
     let advice = |client: &&'static Client| {
         let all = project.advice_for(client).into_iter().chain(plan.advice_for(client));
         all.map(|advice| format!("{}: {advice}", client.title)).collect::<Vec<_>>()
@@ -164,7 +164,7 @@ fn merge_advice(config: &Config) -> String {
 pub(super) fn uninstall(context: &Context, names: &[String], user: bool, dry_run: bool) -> Outcome {
     let project = if user { user_settings(context)? } else { project(context)? };
     let clients = if names.is_empty() { CLIENTS.to_vec() } else { clients_named(names) };
-    let plan = Plan::uninstall(&project, &clients).map_err(nothing_written)?;
+    let plan = SetupPlan::uninstall(&project, &clients).map_err(nothing_written)?;
     let store = setup::store_in_use(&project).filter(|_| !user);
     let kept = store.as_ref().map(|store| format!("The store stays: {}", visible(store)));
     if dry_run {

@@ -11,10 +11,15 @@ use super::{
 use crate::{
     base::text::{counted, is_invisible},
     clients::{CLIENTS, Client},
-    setup::{Change, Finding, Level, Plan, Project},
+    setup::{Level, Project, SettingsChange, SetupFinding, SetupPlan},
 };
 
-pub(super) fn show_dry_run(context: &Context, project: &Project, plan: &Plan<'_>, summary: &str) -> Outcome {
+pub(super) fn show_dry_run(
+    context: &Context,
+    project: &Project,
+    plan: &SetupPlan<'_>,
+    summary: &str,
+) -> Outcome {
     let mut changes = changes_as_json(project, plan);
     changes
         .iter_mut()
@@ -32,7 +37,7 @@ pub(super) fn show_dry_run(context: &Context, project: &Project, plan: &Plan<'_>
     })
 }
 
-fn diff(project: &Project, change: &Change) -> String {
+fn diff(project: &Project, change: &SettingsChange) -> String {
     let name = project.shown(&change.path);
     let [before, after] = [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
     let [old, new] =
@@ -40,7 +45,7 @@ fn diff(project: &Project, change: &Change) -> String {
     TextDiff::from_lines(before, after).unified_diff().header(old, new).to_string()
 }
 
-fn verb(change: &Change) -> &'static str {
+fn verb(change: &SettingsChange) -> &'static str {
     match (&change.before, &change.after) {
         (None, _) => "created",
         (_, None) => "deleted",
@@ -48,7 +53,7 @@ fn verb(change: &Change) -> &'static str {
     }
 }
 
-pub(super) fn changes_as_json(project: &Project, plan: &Plan<'_>) -> Vec<Value> {
+pub(super) fn changes_as_json(project: &Project, plan: &SetupPlan<'_>) -> Vec<Value> {
     plan.changes
         .iter()
         .map(|change| json!({"path": project.shown(&change.path), "change": verb(change)}))
@@ -59,7 +64,7 @@ pub(super) fn titles(clients: &[&Client]) -> String {
     clients.iter().map(|client| client.title).collect::<Vec<_>>().join(", ")
 }
 
-pub(super) fn changes_as_text(project: &Project, plan: &Plan<'_>, clients: &[&Client]) -> String {
+pub(super) fn changes_as_text(project: &Project, plan: &SetupPlan<'_>, clients: &[&Client]) -> String {
     let titles = titles(clients);
     if clients.is_empty() {
         let names = CLIENTS.iter().map(|client| client.name).collect::<Vec<_>>().join(", ");
@@ -74,7 +79,7 @@ pub(super) fn changes_as_text(project: &Project, plan: &Plan<'_>, clients: &[&Cl
     [paint(BOLD, format!("Set up {titles}:"))].into_iter().chain(changes).collect::<Vec<_>>().join("\n")
 }
 
-pub(super) fn change_as_text(project: &Project, change: &Change) -> String {
+pub(super) fn change_as_text(project: &Project, change: &SettingsChange) -> String {
     let link = change
         .path
         .read_link()
@@ -83,8 +88,8 @@ pub(super) fn change_as_text(project: &Project, change: &Change) -> String {
     visible(&format!("  {} {}{link}", verb(change), project.shown(&change.path)))
 }
 
-pub(super) fn findings_as_text(findings: &[Finding]) -> String {
-    let lines = findings.iter().map(|Finding { level, subject, message, fix }| {
+pub(super) fn findings_as_text(findings: &[SetupFinding]) -> String {
+    let lines = findings.iter().map(|SetupFinding { level, subject, message, fix }| {
         let (style, label) = match level {
             Level::Ok => (GREEN, "ok"),
             Level::Note => (BLUE, "note"),

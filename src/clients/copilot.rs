@@ -4,13 +4,13 @@
 use serde_json::{Value, json};
 
 use super::{
-    Boundaries, Client, Hooks,
+    Client, Hooks, TurnReports,
     claude::events,
     edit::{PatchStyle, ReplaceStyle},
     event::{Answer, Event, EventKind, Work},
     identity::{IdNames, Identity},
     payload::Payload,
-    settings::{Handover, HookEntries, MCP_SERVERS, Reach, SettingsFile, Setup, Signs, Syntax},
+    settings::{FileReach, Handover, HookEntries, MCP_SERVERS, SettingsFile, Setup, Signs, Syntax},
     shell::Dialect,
     switches::{Off, Switch, Switches},
     tools::{
@@ -24,9 +24,9 @@ use crate::notes::{
 };
 
 pub(super) const HOOK_FILE: SettingsFile =
-    SettingsFile::hooks(&[".github/hooks/stigmergy.json"], Reach::OwnWorktree, &HOOKS);
+    SettingsFile::hooks(&[".github/hooks/stigmergy.json"], FileReach::OwnWorktree, &HOOKS);
 pub(super) const USER_HOOK_FILE: SettingsFile =
-    SettingsFile::hooks(&[".copilot/hooks/stigmergy.json"], Reach::OwnWorktree, &HOOKS);
+    SettingsFile::hooks(&[".copilot/hooks/stigmergy.json"], FileReach::OwnWorktree, &HOOKS);
 
 pub(super) static CLIENT: Client = Client {
     name: "copilot",
@@ -63,7 +63,7 @@ pub(super) static CLIENT: Client = Client {
     hooks: Hooks {
         event,
         output,
-        boundaries: Boundaries::InEachEvent,
+        turn_reports: TurnReports::InEachEvent,
         stored_ancestors: ancestors,
         samples: |session, directory, file| {
             events::samples(&HOOKS, session, directory, "Write", json!({"path": file, "file_text": ""}))
@@ -97,7 +97,7 @@ pub(super) const HOOKS: HookEntries = HookEntries {
 const STYLE: ReplaceStyle = ReplaceStyle { deletes_line_end: true, ..EXACT_STYLE };
 
 fn event(payload: &Payload<'_>) -> Option<Event> {
-    // Copilot CLI gives a call no id, and names its transcript only where it adds one of the last two.
+    // Unlike VS Code, Copilot CLI gives a call no id, and names its transcript only beside one of these fields.
     let has_own_field = payload.has("stop_reason") || payload.has("custom_instructions");
     if payload.has("tool_use_id")
         || payload.has("hookEventName")
@@ -105,7 +105,7 @@ fn event(payload: &Payload<'_>) -> Option<Event> {
     {
         return vscode::event(payload);
     }
-    // Its `SubagentStart` comes in the spelling of its other format.
+    // Copilot CLI's `SubagentStart` comes in the spelling of its other format.
     if let (Some(parent), Some(subagent), false) =
         (payload.text("parent_agent_id"), payload.text("agent_id"), payload.has("hook_event_name"))
     {

@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use super::{
-    Boundaries, Client, Hooks, Samples,
+    Client, Hooks, Samples, TurnReports,
     edit::Change,
     event::{Answer, Event, EventKind, Work},
     identity::{IdNames, Identity},
     payload::Payload,
     settings::{
-        Environment, Handover, HookEntries, MCP_SERVERS, Reach, ServerEntry, SettingsFile, Setup, Signs,
+        Environment, FileReach, Handover, HookEntries, MCP_SERVERS, ServerEntry, SettingsFile, Setup, Signs,
         Syntax,
     },
     shell,
@@ -27,7 +27,7 @@ const FILES: &[SettingsFile] = &[
         Syntax::Jsonc,
         ServerEntry { environment: Environment::NamesFolder("${workspaceFolder}"), ..MCP_SERVERS },
     ),
-    SettingsFile::hooks(&[".cursor/hooks.json"], Reach::OwnWorktree, &HOOKS),
+    SettingsFile::hooks(&[".cursor/hooks.json"], FileReach::OwnWorktree, &HOOKS),
 ];
 
 pub(crate) static CLIENT: Client = Client {
@@ -55,8 +55,8 @@ pub(crate) static CLIENT: Client = Client {
     hooks: Hooks {
         event,
         output,
-        // Its `generation_id` changes with each prompt, and not with each message of the model.
-        boundaries: Boundaries::Never,
+        // Cursor's `generation_id` changes with each prompt, and not with each message of the model.
+        turn_reports: TurnReports::Never,
         stored_ancestors: |_| Vec::new(),
         samples: |session, directory, file| Samples {
             start: json!({"hook_event_name": "sessionStart", "conversation_id": session,

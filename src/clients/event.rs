@@ -166,7 +166,7 @@ impl Event {
         AgentId::conversation(self.conversation[..depth].iter().map(String::as_str))
     }
 
-    /// Such as `claude-0c23`. It takes the id's end, because some ids start with the time.
+    /// A name for readers, such as `claude-0c23`. It takes the id's end, because some ids start with the time.
     pub(crate) fn agent_name(&self) -> String {
         let id: Vec<char> = self
             .conversation
@@ -186,6 +186,6 @@ pub(crate) enum Answer {
     Refuse(String),
     /// Gives an agent that is finishing one more turn, with this text. It answers no other event.
     HoldBack(String),
-    /// For the person, where the client can show it. The model does not get it.
+    /// A text for the person, where the client can show one. The model does not get it.
     Notice(String),
 }

@@ -17,7 +17,7 @@ pub(super) struct Identity {
 
 pub(super) struct IdNames {
     pub(super) session: Option<&'static str>,
-    /// It holds a subagent's id, or else the session's again.
+    /// This name holds a subagent's id, or else the session's again.
     pub(super) thread: Option<&'static str>,
 }
 

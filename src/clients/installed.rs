@@ -5,17 +5,17 @@ use std::path::Path;
 use jsonc_parser::{ParseOptions, cst::CstRootNode};
 use serde_json::Value;
 
-use super::{Boundaries, Variables, event::Event, side_files};
+use super::{TurnReports, Variables, event::Event, side_files};
 use crate::{PROGRAM, notes::event::TurnSignal, project::Workspace};
 
 impl Event {
     /// Whether hooks will learn of each of the model's turns. It may read files, so ask it once in a
     /// conversation.
     pub(crate) fn expects_boundaries(&self, workspace: &Workspace, variables: Variables<'_>) -> bool {
-        match &self.client.hooks.boundaries {
-            Boundaries::Never => false,
-            Boundaries::InEachEvent => matches!(self.turn, TurnSignal::Within(_)),
-            Boundaries::Event { name, files } => {
+        match &self.client.hooks.turn_reports {
+            TurnReports::Never => false,
+            TurnReports::InEachEvent => matches!(self.turn, TurnSignal::Within(_)),
+            TurnReports::Event { name, files } => {
                 self.name == *name || files(workspace, variables).iter().any(|file| has_our_hook(file, name))
             }
         }
@@ -30,7 +30,7 @@ fn has_our_hook(file: &Path, event: &str) -> bool {
 }
 
 /// One of our handlers.
-pub(crate) struct Handler {
+pub(crate) struct HookHandler {
     /// The position of its group under its event, or its own where there are no groups.
     pub(crate) group: String,
     /// The keys from there to the handler.
@@ -41,14 +41,14 @@ pub(crate) struct Handler {
 }
 
 /// Our handlers in an event's list.
-pub(crate) fn handlers(groups: &Value) -> Vec<Handler> {
+pub(crate) fn handlers(groups: &Value) -> Vec<HookHandler> {
     let mut found = Vec::new();
     for (group, entry) in groups.as_array().into_iter().flatten().enumerate() {
         let grouped = entry["hooks"].as_array();
         let all = grouped.map_or(std::slice::from_ref(entry), Vec::as_slice);
         for (position, handler) in all.iter().enumerate() {
             let command = handler["command"].as_str().filter(|command| runs_our_hook(command));
-            found.extend(command.map(|command| Handler {
+            found.extend(command.map(|command| HookHandler {
                 group: group.to_string(),
                 inside: grouped.map(|_| vec!["hooks".to_owned(), position.to_string()]).unwrap_or_default(),
                 is_alone: all.len() == 1,

@@ -68,7 +68,7 @@ pub(crate) struct Hooks {
     event: fn(&Payload<'_>) -> Option<Event>,
     /// Puts an answer in the client's exact shape.
     output: fn(&Event, &Answer) -> Value,
-    boundaries: Boundaries,
+    turn_reports: TurnReports,
     /// Finds the ancestors that a payload does not name, the nearest first.
     stored_ancestors: fn(&Event) -> Vec<Ancestor>,
     /// Payloads of a new conversation in a directory, for the doctor: its start, and the edit of a file.
@@ -76,11 +76,11 @@ pub(crate) struct Hooks {
 }
 
 /// How hooks learn that the model has had a turn.
-enum Boundaries {
+enum TurnReports {
     Never,
     /// Each event names the model's message.
     InEachEvent,
-    /// Through an event of its own, if one of these settings files has our hook on it.
+    /// The client has an event for each turn, which arrives if one of these settings files has our hook on it.
     Event {
         name: &'static str,
         files: fn(&Workspace, Variables<'_>) -> Vec<PathBuf>,

@@ -1,7 +1,7 @@
 //! Reads a patch of the `*** Begin Patch` kind, which Codex and OpenCode use.
 
 use super::{
-    edit::{Change, Chunk, Line, PatchStyle},
+    edit::{Change, Chunk, PatchLine, PatchStyle},
     event::Work,
 };
 
@@ -63,12 +63,12 @@ fn chunks(body: &[&str], style: PatchStyle) -> Option<Vec<Chunk>> {
         }
         let chunk = chunks.last_mut()?;
         match line.split_at_checked(1) {
-            Some((" ", text)) => chunk.lines.push(Line::Kept(text.to_owned())),
-            Some(("-", text)) => chunk.lines.push(Line::Removed(text.to_owned())),
-            Some(("+", text)) => chunk.lines.push(Line::Added(text.to_owned())),
+            Some((" ", text)) => chunk.lines.push(PatchLine::Kept(text.to_owned())),
+            Some(("-", text)) => chunk.lines.push(PatchLine::Removed(text.to_owned())),
+            Some(("+", text)) => chunk.lines.push(PatchLine::Added(text.to_owned())),
             _ if !is_strict => {}
             _ if line.is_empty() && chunk.is_at_end => {}
-            _ if line.is_empty() => chunk.lines.push(Line::Kept(String::new())),
+            _ if line.is_empty() => chunk.lines.push(PatchLine::Kept(String::new())),
             _ if line.trim_end() == END_OF_FILE => chunk.is_at_end = true,
             _ => return None,
         }

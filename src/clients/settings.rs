@@ -39,23 +39,23 @@ pub(crate) struct Signs {
 }
 
 pub(crate) struct SettingsFile {
-    /// From a worktree's root. The first that exists is used, or else the first.
+    /// The paths start at a worktree's root. The first that exists is used, or else the first of all.
     pub(crate) paths: &'static [&'static str],
-    pub(crate) reach: Reach,
-    pub(crate) content: Content,
+    pub(crate) reach: FileReach,
+    pub(crate) content: FileContent,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Reach {
-    /// Committed, and read in the worktree that holds it.
+pub(crate) enum FileReach {
+    /// The file is committed, and is read in the worktree that holds it.
     OwnWorktree,
-    /// Committed, but a linked worktree reads the main worktree's copy.
+    /// The file is committed, but a linked worktree reads the main worktree's copy.
     FromMain,
-    /// In the main worktree only, and never committed.
+    /// The file is only in the main worktree, and is never committed.
     Personal,
 }
 
-pub(crate) enum Content {
+pub(crate) enum FileContent {
     Entries { syntax: Syntax, server: Option<ServerEntry>, hooks: Option<&'static HookEntries> },
     Plugin(Plugin),
 }
@@ -65,7 +65,7 @@ pub(crate) enum Syntax {
     /// Comments are kept, although the client cannot read them.
     Json,
     JsonWithComments,
-    /// With trailing commas too.
+    /// JSON with comments and trailing commas.
     Jsonc,
     Toml,
 }
@@ -149,7 +149,7 @@ impl HookEntries {
     /// What follows the command, so that a teammate without the program is not held up.
     pub(crate) fn ending(&self) -> &'static str {
         match self.handover {
-            // This means the same to a POSIX shell and to every PowerShell.
+            // This ending means the same to a POSIX shell and to every PowerShell.
             Handover::StandardInput => "; exit 0",
             // A here-document would go to `exit`. Cursor carries on when a program is missing.
             Handover::JoinedToLine => "",
@@ -165,19 +165,19 @@ impl HookEntries {
 
 impl SettingsFile {
     pub(super) const fn server(paths: &'static [&'static str], syntax: Syntax, server: ServerEntry) -> Self {
-        let content = Content::Entries { syntax, server: Some(server), hooks: None };
-        Self { paths, reach: Reach::OwnWorktree, content }
+        let content = FileContent::Entries { syntax, server: Some(server), hooks: None };
+        Self { paths, reach: FileReach::OwnWorktree, content }
     }
 
     pub(super) const fn hooks(
         paths: &'static [&'static str],
-        reach: Reach,
+        reach: FileReach,
         hooks: &'static HookEntries,
     ) -> Self {
         Self {
             paths,
             reach,
-            content: Content::Entries { syntax: Syntax::Json, server: None, hooks: Some(hooks) },
+            content: FileContent::Entries { syntax: Syntax::Json, server: None, hooks: Some(hooks) },
         }
     }
 
@@ -188,15 +188,15 @@ impl SettingsFile {
         server: ServerEntry,
         hooks: &'static HookEntries,
     ) -> Self {
-        let content = Content::Entries { syntax, server: Some(server), hooks: Some(hooks) };
-        Self { paths, reach: Reach::OwnWorktree, content }
+        let content = FileContent::Entries { syntax, server: Some(server), hooks: Some(hooks) };
+        Self { paths, reach: FileReach::OwnWorktree, content }
     }
 
     pub(super) const fn plugin(paths: &'static [&'static str], plugin: Plugin) -> Self {
-        Self { paths, reach: Reach::OwnWorktree, content: Content::Plugin(plugin) }
+        Self { paths, reach: FileReach::OwnWorktree, content: FileContent::Plugin(plugin) }
     }
 
     pub(crate) fn hook_entries(&self) -> Option<&'static HookEntries> {
-        if let Content::Entries { hooks, .. } = self.content { hooks } else { None }
+        if let FileContent::Entries { hooks, .. } = self.content { hooks } else { None }
     }
 }

@@ -1,14 +1,14 @@
 //! The settings by which a client keeps our server or hooks from running.
 
 pub(crate) struct Switches {
-    /// From the home folder. Of all the files that have a key, the last one counts.
+    /// The paths start at the home folder. Of all the files that have a key, the last one counts.
     pub(crate) user_files: &'static [&'static str],
     pub(crate) project_files: &'static [&'static str],
     pub(crate) keys: &'static [Switch],
 }
 
 pub(crate) struct Switch {
-    /// It may hold `ROOT` or `NEAREST_FOLDER`.
+    /// The key may hold `ROOT` or `NEAREST_FOLDER`.
     pub(crate) key: &'static [&'static str],
     pub(crate) off: Off,
     /// What it turns off, as a finding words it.
@@ -35,7 +35,7 @@ pub(crate) enum Off {
     HasByteOrderMark,
     /// A search path does not lead to this program.
     HidesProgram,
-    /// It names a store other than the project's.
+    /// The value names a store other than the project's.
     NamesAnotherStore,
 }
 

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    edit::{Change, LineEnds, PatchStyle, ReplaceStyle, Replacement},
+    edit::{Change, CrlfRule, PatchStyle, ReplaceStyle, Replacement},
     event::Work,
     patch,
     payload::Payload,
@@ -22,7 +22,7 @@ const REMARKS: [&str; 7] =
 
 /// Exact text is replaced, with the file's own line ends.
 pub(super) const EXACT_STYLE: ReplaceStyle =
-    ReplaceStyle { line_ends: LineEnds::CrlfIfAny, deletes_line_end: false, keeps_final_newline: false };
+    ReplaceStyle { line_ends: CrlfRule::CrlfIfAny, deletes_line_end: false, keeps_final_newline: false };
 
 impl Work {
     /// `input` is that of a shell tool, if it has a `command`.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
-    Boundaries, Client, Hooks,
+    Client, Hooks, TurnReports,
     claude::events,
     copilot,
     edit::{Change, PatchStyle},
@@ -56,7 +56,7 @@ pub(super) static CLIENT: Client = Client {
     hooks: Hooks {
         event,
         output,
-        boundaries: Boundaries::Never,
+        turn_reports: TurnReports::Never,
         stored_ancestors: |_| Vec::new(),
         samples: |session, directory, file| {
             let input = json!({"filePath": file, "content": ""});
@@ -68,7 +68,7 @@ pub(super) static CLIENT: Client = Client {
 };
 
 pub(super) fn event(payload: &Payload<'_>) -> Option<Event> {
-    // Its documents have spelled these two in both ways.
+    // VS Code's documents have spelled these two fields in both ways.
     let payload = &payload.with_aliases(&[("hookEventName", "hook_event_name"), ("sessionId", "session_id")]);
     let mut event = events::event(&CLIENT, payload, |tool, input| work(tool, input, payload))?;
     match event.name.as_str() {
@@ -81,7 +81,7 @@ pub(super) fn event(payload: &Payload<'_>) -> Option<Event> {
         "PostToolUse" if payload.text("tool_name").as_deref() == Some("runSubagent") => {
             (event.kind, event.can_inform) = (EventKind::Compacting, false);
         }
-        // Its documents give this event no field for context.
+        // VS Code's documents give this event no field for context.
         "UserPromptSubmit" => event.can_inform = false,
         _ => {}
     }

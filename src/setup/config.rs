@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use toml_edit::Document;
 
-use super::{Finding, Project, document::line_end};
+use super::{Project, SetupFinding, document::line_end};
 use crate::{
     advice::words,
     base::{text::excerpt, time},
@@ -25,20 +25,20 @@ pub(super) fn with_suggest_merge(text: &str, is_on: bool) -> String {
 }
 
 /// What is wrong with the file, which hooks pass over in silence.
-pub(super) fn fault(project: &Project) -> Option<Finding> {
+pub(super) fn fault(project: &Project) -> Option<SetupFinding> {
     let error = Config::of(project.git()?).err()?;
     let message = format!("{}, so hooks use the defaults", error.message());
-    Some(Finding::fault("config", message, error.hint().unwrap_or("mend it")))
+    Some(SetupFinding::fault("config", message, error.hint().unwrap_or("mend it")))
 }
 
 /// Whether git answers what a forecast asks of it.
-pub(super) fn check_forecast(project: &Project) -> Option<Finding> {
+pub(super) fn check_forecast(project: &Project) -> Option<SetupFinding> {
     let (git, now) = (project.git()?, time::from_system(SystemTime::now()));
     match Lines::for_person(git, Config::of(git).unwrap_or_default(), now, &[]) {
-        Err(gap) => Some(Finding::warning("git", words::lines::gap(&gap), "install git 2.36 or later")),
+        Err(gap) => Some(SetupFinding::warning("git", words::lines::gap(&gap), "install git 2.36 or later")),
         Ok(lines) => lines.missing_default().map(|name| {
             let message = format!("default_branch is {}, which does not exist", excerpt(name, 100));
-            Finding::warning("config", message, format!("correct it in {FILE_NAME}"))
+            SetupFinding::warning("config", message, format!("correct it in {FILE_NAME}"))
         }),
     }
 }

@@ -5,9 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Finding, Project, project::mentions_us, shell_word};
+use super::{Project, SetupFinding, project::mentions_us, shell_word};
 use crate::{
-    clients::{Client, settings::Reach},
+    clients::{Client, settings::FileReach},
     git,
     project::config::FILE_NAME,
 };
@@ -16,7 +16,7 @@ use crate::{
 pub(crate) fn uncommitted(project: &Project, clients: &[&'static Client]) -> Vec<String> {
     let is_tracked = |name| ask(project, &["ls-files", "--error-unmatch", "--"], name).is_some();
     let files = clients.iter().flat_map(|client| client.setup.files);
-    let files = files.filter(|file| file.reach != Reach::Personal || is_tracked(file.paths[0]));
+    let files = files.filter(|file| file.reach != FileReach::Personal || is_tracked(file.paths[0]));
     let names = files.map(|file| project.shown(&file.path_in(&project.root)));
     let status = ["--no-optional-locks", "status", "--porcelain", "--ignored", "--untracked-files=all", "--"];
     let differs = |name: &String| {
@@ -43,11 +43,11 @@ pub(crate) fn commit_advice(project: &Project, names: &[String]) -> String {
     format!("git{place} add {}{}", if is_ignored { "--force " } else { "" }, names.join(" "))
 }
 
-pub(super) fn other_worktrees(project: &Project, clients: &[&'static Client]) -> Vec<Finding> {
+pub(super) fn other_worktrees(project: &Project, clients: &[&'static Client]) -> Vec<SetupFinding> {
     let finding = |root: &Path| {
         let lacks = |client: &&&Client| {
             client.setup.files.iter().any(|file| {
-                file.reach == Reach::OwnWorktree
+                file.reach == FileReach::OwnWorktree
                     && mentions_us(&file.path_in(&project.root))
                     && !mentions_us(&file.path_in(root))
             })
@@ -56,7 +56,7 @@ pub(super) fn other_worktrees(project: &Project, clients: &[&'static Client]) ->
         (!titles.is_empty()).then(|| {
             let message =
                 format!("the worktree {} lacks the settings for {}", root.display(), titles.join(", "));
-            Finding::warning(
+            SetupFinding::warning(
                 "git",
                 message,
                 "merge the commit that has them into its branch, or run `stigmergy-mcp init` there",
@@ -67,11 +67,15 @@ pub(super) fn other_worktrees(project: &Project, clients: &[&'static Client]) ->
 }
 
 /// Git refuses a merge that would write over an untracked file, even with the same text.
-pub(super) fn copies_in_main(project: &Project, clients: &[&'static Client]) -> Vec<Finding> {
+pub(super) fn copies_in_main(project: &Project, clients: &[&'static Client]) -> Vec<SetupFinding> {
     let mut findings = Vec::new();
     for client in clients.iter().filter(|_| project.root != project.main_root) {
-        for name in
-            client.setup.files.iter().filter(|file| file.reach == Reach::FromMain).map(|file| file.paths[0])
+        for name in client
+            .setup
+            .files
+            .iter()
+            .filter(|file| file.reach == FileReach::FromMain)
+            .map(|file| file.paths[0])
         {
             if git::ask(&project.main_root, ["diff", "--quiet", "HEAD", "--", name]).is_none()
                 || git::ask(&project.main_root, ["ls-files", "--error-unmatch", "--", name]).is_none()
@@ -80,7 +84,7 @@ pub(super) fn copies_in_main(project: &Project, clients: &[&'static Client]) -> 
                     "{} reads {name} in the main worktree, so it was written there too",
                     client.title
                 );
-                findings.push(Finding::warning(
+                findings.push(SetupFinding::warning(
                     "git",
                     message,
                     "commit it there, or discard that copy just before you merge this one in",

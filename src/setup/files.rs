@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// One file's text before and after. `None` is no file.
-pub(crate) struct Change {
+pub(crate) struct SettingsChange {
     /// As the client knows it, which may be a link.
     pub(crate) path: PathBuf,
     pub(crate) before: Option<String>,
@@ -53,8 +53,8 @@ pub(super) fn missing_folders(path: &Path) -> impl Iterator<Item = &Path> {
 pub(super) struct Staged(Vec<(PathBuf, Option<NamedTempFile>)>);
 
 impl Staged {
-    pub(super) fn new(changes: &[Change]) -> Result<Self> {
-        let stage = |change: &Change| {
+    pub(super) fn new(changes: &[SettingsChange]) -> Result<Self> {
+        let stage = |change: &SettingsChange| {
             // Deleting takes the link, and leaves the file behind it to whoever else uses it.
             let path = if change.after.is_some() { real(&change.path) } else { change.path.clone() };
             let file = change.after.as_deref().map(|text| stage(&path, text)).transpose();
@@ -82,7 +82,7 @@ fn stage(path: &Path, text: &str) -> std::io::Result<NamedTempFile> {
         return Err(std::io::Error::other("it is read-only"));
     }
     let folder = path.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(path);
-    // Made as any new file is, and not for its owner only.
+    // The file gets the usual permissions of a new one, where a temporary file would be its owner's only.
     let mut file =
         tempfile::Builder::new().prefix(".stigmergy-").make_in(folder, |path| fs::File::create_new(path))?;
     if let Some(permissions) = existing {

@@ -8,13 +8,13 @@ pub(crate) enum Level {
     Ok,
     /// Something that cannot be checked from here.
     Note,
-    /// It works here and now, but not everywhere or not for long.
+    /// The setup works here and now, but not everywhere or not for long.
     Warning,
     Fault,
 }
 
 #[derive(Serialize)]
-pub(crate) struct Finding {
+pub(crate) struct SetupFinding {
     pub(crate) level: Level,
     /// `program`, `store`, `config`, `git` or a client's name.
     pub(crate) subject: &'static str,
@@ -23,7 +23,7 @@ pub(crate) struct Finding {
     pub(crate) fix: Option<String>,
 }
 
-impl Finding {
+impl SetupFinding {
     pub(super) fn ok(subject: &'static str, message: impl Into<String>) -> Self {
         Self { level: Level::Ok, subject, message: message.into(), fix: None }
     }

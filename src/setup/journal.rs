@@ -15,11 +15,11 @@ use crate::{
 };
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Journal(BTreeMap<String, Record>);
+pub(super) struct UndoJournal(BTreeMap<String, UndoRecord>);
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Record {
-    /// Without our entries. `None` if there was no file.
+pub(super) struct UndoRecord {
+    /// The file's text without our entries, or `None` if there was no file.
     pub(super) original: Option<String>,
     /// Whether the file existed before the first `init`.
     pub(super) was_there: bool,
@@ -31,7 +31,7 @@ pub(super) struct Record {
     pub(super) usual_path: Option<String>,
 }
 
-impl Journal {
+impl UndoJournal {
     /// Without a readable journal our entries are still removed, only not byte for byte.
     pub(super) fn read(project: &Project) -> Self {
         let text = fs::read_to_string(project.journal_path()).unwrap_or_default();
@@ -42,7 +42,7 @@ impl Journal {
         write_private(&project.journal_path(), &json::to_text(self))
     }
 
-    pub(super) fn get(&self, project: &Project, file: &Path) -> Option<&Record> {
+    pub(super) fn get(&self, project: &Project, file: &Path) -> Option<&UndoRecord> {
         self.0.get(&key(project, file))
     }
 
@@ -62,12 +62,12 @@ impl Journal {
         self.0.is_empty()
     }
 
-    pub(super) fn insert(&mut self, project: &Project, file: &Path, record: Record) {
+    pub(super) fn insert(&mut self, project: &Project, file: &Path, record: UndoRecord) {
         self.0.insert(key(project, file), record);
     }
 }
 
-/// Relative where it can be, so that the repository may move.
+/// The key is a relative path where it can be, so that the repository may move.
 fn key(project: &Project, file: &Path) -> String {
     let file = files::real(file);
     file.strip_prefix(&project.main_root).unwrap_or(&file).to_string_lossy().into_owned()

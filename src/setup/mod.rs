@@ -15,9 +15,9 @@ mod store;
 
 pub(crate) use coverage::{commit_advice, uncommitted, worktrees_with_hooks};
 pub(crate) use doctor::examine;
-pub(crate) use files::Change;
-pub(crate) use finding::{Finding, Level};
-pub(crate) use plan::Plan;
+pub(crate) use files::SettingsChange;
+pub(crate) use finding::{Level, SetupFinding};
+pub(crate) use plan::SetupPlan;
 pub(crate) use project::Project;
 pub(crate) use store::{StorePlan, store_in_use};
 
@@ -33,7 +33,7 @@ pub(crate) fn shell_word(text: impl AsRef<std::ffi::OsStr>) -> String {
 }
 
 /// What `init` cannot mend by itself.
-pub(crate) fn remaining_work(project: &Project, clients: &[&'static Client]) -> Vec<Finding> {
+pub(crate) fn remaining_work(project: &Project, clients: &[&'static Client]) -> Vec<SetupFinding> {
     let mut findings = vec![program::check(project)];
     findings.extend(clients.iter().flat_map(|client| doctor::conflicts(project, project, client)));
     if !project.is_users {
@@ -50,11 +50,11 @@ pub(crate) fn obstacles_for_user(
     project: &Project,
     clients: &[&'static Client],
     guard: Option<&str>,
-) -> Vec<Finding> {
+) -> Vec<SetupFinding> {
     let Some(user) = project.of_user() else { return Vec::new() };
     let unset_guard = |client: &Client| {
         let fix = format!("run `stigmergy-mcp init --user --client {} --guard {}`", client.name, guard?);
-        Some(Finding::warning(
+        Some(SetupFinding::warning(
             client.name,
             "--guard was not set, because your own settings serve this client",
             fix,

@@ -10,8 +10,8 @@ use super::{
     document::{Parsed, line_end},
     entries::hooks::Guards,
     files,
-    files::{Change, Staged},
-    journal::{Journal, Record},
+    files::{SettingsChange, Staged},
+    journal::{UndoJournal, UndoRecord},
     project::mentions_us,
 };
 use crate::{
@@ -19,31 +19,31 @@ use crate::{
     base::error::{Error, Result},
     clients::{
         Client,
-        settings::{Reach, SettingsFile},
+        settings::{FileReach, SettingsFile},
     },
     project::config::{Config, FILE_NAME},
 };
 
-pub(crate) struct Plan<'a> {
+pub(crate) struct SetupPlan<'a> {
     project: &'a Project,
-    pub(crate) changes: Vec<Change>,
+    pub(crate) changes: Vec<SettingsChange>,
     /// Files that `uninstall` leaves, because a client that stays reads them too.
     pub(crate) shared_files: Vec<PathBuf>,
-    journal: Journal,
-    /// Each is removed if it ends up empty.
+    journal: UndoJournal,
+    /// Each of these folders is removed if it ends up empty.
     folders_to_drop: Vec<PathBuf>,
     undoes: bool,
 }
 
 /// What we keep in a file.
 #[derive(Clone, Copy)]
-enum Ours<'a> {
+enum OurPart<'a> {
     Settings(&'a SettingsFile),
     /// A line in git's list of files to leave alone.
     Exclusion(&'a str),
 }
 
-impl<'a> Plan<'a> {
+impl<'a> SetupPlan<'a> {
     pub(crate) fn install(
         project: &'a Project,
         clients: &[&'static Client],
@@ -53,17 +53,17 @@ impl<'a> Plan<'a> {
         for client in clients {
             let mut guards = Guards::new(guard);
             for (path, file) in project.files_of(client) {
-                plan.add(&path, Ours::Settings(file), |text| {
+                plan.add(&path, OurPart::Settings(file), |text| {
                     file.content.add(
                         text,
                         client,
                         &mut guards,
-                        project.is_users || file.reach == Reach::Personal,
+                        project.is_users || file.reach == FileReach::Personal,
                     )
                 })?;
-                if let (Reach::Personal, Some(git)) = (file.reach, project.git()) {
+                if let (FileReach::Personal, Some(git)) = (file.reach, project.git()) {
                     let name = file.paths[0];
-                    plan.add(&git.exclude_file(), Ours::Exclusion(name), |text| {
+                    plan.add(&git.exclude_file(), OurPart::Exclusion(name), |text| {
                         Ok(exclude(text.unwrap_or_default(), name))
                     })?;
                 }
@@ -103,7 +103,7 @@ impl<'a> Plan<'a> {
                 places.retain(|place| *place != files::real(&path));
                 for path in places.into_iter().chain([path]) {
                     if mentions_us(&path) {
-                        plan.remove(&path, Ours::Settings(file))?;
+                        plan.remove(&path, OurPart::Settings(file))?;
                     }
                 }
             }
@@ -114,13 +114,13 @@ impl<'a> Plan<'a> {
                 worktrees.iter().flat_map(|root| file.paths.iter().map(move |name| (root, name)))
             {
                 let path = root.join(name);
-                let is_in_reach =
-                    *root == project.root || (*root == project.main_root && file.reach == Reach::Personal);
+                let is_in_reach = *root == project.root
+                    || (*root == project.main_root && file.reach == FileReach::Personal);
                 if mentions_us(&path) && (is_in_reach || plan.journal.get(project, &path).is_some()) {
-                    plan.remove(&path, Ours::Settings(file))?;
+                    plan.remove(&path, OurPart::Settings(file))?;
                 }
             }
-            if let (Reach::Personal, Some(git)) = (file.reach, project.git()) {
+            if let (FileReach::Personal, Some(git)) = (file.reach, project.git()) {
                 plan.remove_exclusion(&git.exclude_file(), file.paths[0])?;
             }
         }
@@ -176,7 +176,7 @@ impl<'a> Plan<'a> {
             project,
             changes: Vec::new(),
             shared_files: Vec::new(),
-            journal: Journal::read(project),
+            journal: UndoJournal::read(project),
             folders_to_drop: Vec::new(),
             undoes,
         }
@@ -185,7 +185,7 @@ impl<'a> Plan<'a> {
     fn add(
         &mut self,
         path: &Path,
-        ours: Ours<'_>,
+        ours: OurPart<'_>,
         add: impl FnOnce(Option<&str>) -> Parsed<String>,
     ) -> Result<()> {
         let text = self.text(path)?;
@@ -199,16 +199,16 @@ impl<'a> Plan<'a> {
         let was_there =
             self.journal.get(self.project, path).map_or(text.is_some(), |record| record.was_there);
         let usual_path = match ours {
-            Ours::Settings(file) if self.project.is_users => Some(file.paths[0].to_owned()),
+            OurPart::Settings(file) if self.project.is_users => Some(file.paths[0].to_owned()),
             _ => None,
         };
-        let record = Record { original, was_there, written: written.clone(), folders_made, usual_path };
+        let record = UndoRecord { original, was_there, written: written.clone(), folders_made, usual_path };
         self.journal.insert(self.project, path, record);
         self.change(path, text, Some(written));
         Ok(())
     }
 
-    fn remove(&mut self, path: &Path, ours: Ours<'_>) -> Result<()> {
+    fn remove(&mut self, path: &Path, ours: OurPart<'_>) -> Result<()> {
         // Two clients may share a file.
         let is_planned = self.changes.iter().any(|change| change.path == path);
         let Some(text) = self.text(path)?.filter(|_| !is_planned) else { return Ok(()) };
@@ -232,25 +232,25 @@ impl<'a> Plan<'a> {
         let personal = self.project.main_root.join(name);
         let was_there = self.journal.get(self.project, &personal).is_some_and(|record| record.was_there);
         if self.journal.get(self.project, list).is_some() && (was_there || self.text(&personal)?.is_none()) {
-            self.remove(list, Ours::Exclusion(name))?;
+            self.remove(list, OurPart::Exclusion(name))?;
         }
         Ok(())
     }
 
-    fn without_ours(&self, path: &Path, ours: Ours<'_>, text: &str) -> Result<Option<String>> {
+    fn without_ours(&self, path: &Path, ours: OurPart<'_>, text: &str) -> Result<Option<String>> {
         let record = self.journal.get(self.project, path);
         match (record, ours) {
             (Some(record), _) if record.written == text => Ok(record.original.clone()),
-            (_, Ours::Settings(file)) => {
+            (_, OurPart::Settings(file)) => {
                 file.content.remove(text, record).map_err(|why| files::unusable(path, &why))
             }
-            (_, Ours::Exclusion(name)) => {
+            (_, OurPart::Exclusion(name)) => {
                 Ok(Some(text.split_inclusive('\n').filter(|line| !excludes(line, name)).collect()))
             }
         }
     }
 
-    /// With the changes planned so far, since two clients' files may be links to one.
+    /// A file's text with the changes planned so far, since two clients' files may be links to one.
     fn text(&self, path: &Path) -> Result<Option<String>> {
         match self.position(path) {
             Some(position) => Ok(self.changes[position].after.clone()),
@@ -261,7 +261,7 @@ impl<'a> Plan<'a> {
     fn change(&mut self, path: &Path, before: Option<String>, after: Option<String>) {
         match self.position(path) {
             Some(position) => self.changes[position].after = after,
-            None => self.changes.push(Change { path: path.to_owned(), before, after }),
+            None => self.changes.push(SettingsChange { path: path.to_owned(), before, after }),
         }
     }
 

@@ -7,10 +7,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Finding, Project, files, shell_word};
+use super::{Project, SetupFinding, files, shell_word};
 use crate::PROGRAM;
 
-pub(super) fn check(project: &Project) -> Finding {
+pub(super) fn check(project: &Project) -> SetupFinding {
     let found = project.on_path(PROGRAM);
     // `uvx` and `npx` put their copy first only while they run.
     let lasting = found.iter().find(|path| !is_temporary(path));
@@ -22,19 +22,21 @@ pub(super) fn check(project: &Project) -> Finding {
                 path.display()
             );
             let folder = path.parent().unwrap_or(path).display();
-            Finding::warning("program", message, format!("{fix}, ahead of {folder}"))
+            SetupFinding::warning("program", message, format!("{fix}, ahead of {folder}"))
         }
-        (Some(path), _) => Finding::ok("program", path.display().to_string()),
+        (Some(path), _) => SetupFinding::ok("program", path.display().to_string()),
         (None, Some(path)) => {
             let message = format!(
                 "PATH holds only a temporary copy, {}, which clients may not find later",
                 path.display()
             );
-            Finding::warning("program", message, fix)
+            SetupFinding::warning("program", message, fix)
         }
-        (None, None) => {
-            Finding::fault("program", format!("{PROGRAM} is not on PATH, so no client can start it"), fix)
-        }
+        (None, None) => SetupFinding::fault(
+            "program",
+            format!("{PROGRAM} is not on PATH, so no client can start it"),
+            fix,
+        ),
     }
 }
 
@@ -74,7 +76,7 @@ fn how_to_install(project: &Project) -> String {
 }
 
 /// Only a shell's profile puts the user's own folders on PATH.
-pub(super) fn short_path(project: &Project) -> Option<Finding> {
+pub(super) fn short_path(project: &Project) -> Option<SetupFinding> {
     let found = project.on_path(PROGRAM);
     let is_systems =
         |path: &PathBuf| ["/usr/bin", "/usr/local/bin", "/bin"].iter().any(|it| path.starts_with(it));
@@ -84,5 +86,5 @@ pub(super) fn short_path(project: &Project) -> Option<Finding> {
          start it from a terminal, or run `sudo ln -s {} /usr/local/bin`",
         shell_word(path)
     );
-    Some(Finding::note("program", advice))
+    Some(SetupFinding::note("program", advice))
 }

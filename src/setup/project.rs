@@ -10,7 +10,7 @@ use crate::{
     PROGRAM,
     clients::{
         CLIENTS, Client,
-        settings::{Reach, SettingsFile},
+        settings::{FileReach, SettingsFile},
     },
     git::checkout::Git,
     project::{location::Locator, owner::JOURNAL_OUTSIDE_GIT},
@@ -52,7 +52,7 @@ impl Project {
         Some(Self { root: home.clone(), main_root: home, has_main: true, is_users: true, ..self.clone() })
     }
 
-    /// Those that the user's own settings serve here, so that the repository needs no files for them.
+    /// The clients that the user's own settings serve here, so that the repository needs no files for them.
     pub(crate) fn clients_of_user(&self) -> Vec<&'static Client> {
         let mut clients = self.of_user().map(|user| user.clients_set_up()).unwrap_or_default();
         let own = self.clients_set_up();
@@ -69,7 +69,7 @@ impl Project {
         self.locator.workspace.git().filter(|_| !self.is_users)
     }
 
-    /// False in a bare repository, where no client runs.
+    /// Whether a client can run here, which it cannot in a bare repository.
     pub(crate) fn has_worktree(&self) -> bool {
         self.git().is_none() || Git::rooted_at(&self.root).is_some()
     }
@@ -105,7 +105,7 @@ impl Project {
         CLIENTS.into_iter().filter(in_use).collect()
     }
 
-    /// Those with a file that names this program. A file that two clients read is not enough by itself.
+    /// The clients with a file that names this program. A file that two clients read is not enough by itself.
     pub(crate) fn clients_set_up(&self) -> Vec<&'static Client> {
         let is_set_up = |client: &&'static Client| {
             let (ours, lacking): (Vec<_>, Vec<_>) = self
@@ -142,10 +142,10 @@ impl Project {
         let mut found = Vec::new();
         for file in client.setup.files {
             let mut roots = match file.reach {
-                Reach::OwnWorktree => vec![&self.root],
-                Reach::FromMain => vec![&self.root, &self.main_root],
-                Reach::Personal if self.has_main => vec![&self.main_root],
-                Reach::Personal => Vec::new(),
+                FileReach::OwnWorktree => vec![&self.root],
+                FileReach::FromMain => vec![&self.root, &self.main_root],
+                FileReach::Personal if self.has_main => vec![&self.main_root],
+                FileReach::Personal => Vec::new(),
             };
             roots.dedup();
             found.extend(roots.into_iter().map(|root| (file.path_in(root), file)));
@@ -179,7 +179,7 @@ fn first_there(mut paths: impl Iterator<Item = PathBuf> + Clone) -> PathBuf {
     paths.find(|path| path.exists()).unwrap_or(first)
 }
 
-/// True also of a file that no longer parses.
+/// Whether a file names this program, even if it no longer parses.
 pub(super) fn mentions_us(path: &Path) -> bool {
     path.is_file()
         && std::fs::read(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, PROGRAM.as_bytes()).is_some())

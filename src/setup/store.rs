@@ -1,8 +1,8 @@
-//! Creates the store, saves where it is, and moves the default file's marks into it.
+//! Creates the store, saves where it is, and moves the default file's notes into it.
 
 use std::path::{Path, PathBuf};
 
-use super::{Finding, Project, files, shell_word};
+use super::{Project, SetupFinding, files, shell_word};
 use crate::{
     base::error::{Error, ErrorKind, Result},
     library::{OpenOptions, TraceStore},
@@ -20,20 +20,20 @@ pub(crate) struct StorePlan<'a> {
     settings: Option<Settings>,
     target: Locator,
     location: Location,
-    /// The default file, if its marks are to move.
+    /// The default file, if its notes are to move.
     pub(crate) merges: Option<PathBuf>,
     ends_sharing_code: bool,
 }
 
 pub(crate) struct StoreReady {
     pub(crate) place: String,
-    /// How many traces came from the default file.
+    /// How many notes came from the default file.
     pub(crate) merged: Option<u64>,
-    pub(crate) findings: Vec<Finding>,
+    pub(crate) findings: Vec<SetupFinding>,
 }
 
 impl<'a> StorePlan<'a> {
-    /// Without `--db`, a store that was chosen earlier stays, and without `sharing` so does what it is told.
+    /// An earlier choice of store stays unless `--db` is given, and what is sent to it stays unless `sharing` is.
     pub(crate) fn new(project: &'a Project, sharing: Option<Sharing>) -> Result<Self> {
         let given = project.locator.given.as_deref().map(|given| savable(project, given)).transpose()?;
         let (mut settings, mut target, mut merges) = (None, project.locator.clone(), None);
@@ -72,7 +72,7 @@ impl<'a> StorePlan<'a> {
         let so_far = Locator { given: None, ..self.target.clone() };
         let earlier = so_far.locate()?;
         let outer = so_far.nearest_with_store().ok().flatten().map(|(outer, _)| outer.workspace);
-        // The default file is deleted afterwards, so its marks must be on the disk by then.
+        // The default file is deleted afterwards, so its notes must be on the disk by then.
         let mut options = options.clone().sync_every_write(true);
         let replaces_token = options.overrides_saved_token(&self.target, &self.location);
         options.use_saved_token(&self.target, &self.location);
@@ -100,12 +100,16 @@ impl<'a> StorePlan<'a> {
         {
             let message =
                 format!("notes on these files in the store of {} no longer reach agents", root.display());
-            findings.push(Finding::warning("store", message, "leave those that still hold again, from here"));
+            findings.push(SetupFinding::warning(
+                "store",
+                message,
+                "leave those that still hold again, from here",
+            ));
         }
         if replaces_token {
             let message = "STIGMERGY_TOKEN has replaced the token that this clone had saved";
             let fix = "if it is another project's, run `stigmergy-mcp init` again with this one's";
-            findings.push(Finding::warning("store", message, fix));
+            findings.push(SetupFinding::warning("store", message, fix));
         }
         if let Location::File(path) = &earlier
             && earlier != self.location
@@ -118,7 +122,7 @@ impl<'a> StorePlan<'a> {
         Ok(StoreReady { place: store.engine.describe() + &project, merged, findings })
     }
 
-    /// Comes last, because the clients' plan may also edit git's list of exclusions.
+    /// This step comes last, because the clients' plan may also edit git's list of exclusions.
     pub(crate) fn keep_out_of_git(&self) -> Result<()> {
         self.target.prepare().map(drop)
     }
@@ -136,7 +140,7 @@ impl<'a> StorePlan<'a> {
         Ok(counts.added + counts.updated + counts.unchanged)
     }
 
-    /// With the project's name, so that a change of remote does not move the repository to another.
+    /// The setting includes the project's name, so that a change of remote does not move the repository to another.
     fn save_setting(&self, store: &TraceStore, token: Option<String>) -> Result<()> {
         let Some((git, mut settings)) = self.project.git().zip(self.settings.clone()) else { return Ok(()) };
         settings.token = token;
@@ -182,11 +186,11 @@ fn describe(location: &Location) -> String {
     }
 }
 
-pub(super) fn strays(project: &Project, in_use: &Location) -> Vec<Finding> {
+pub(super) fn strays(project: &Project, in_use: &Location) -> Vec<SetupFinding> {
     project.locator.strays(in_use).iter().map(|path| passed_over(project, path)).collect()
 }
 
-pub(super) fn passed_over(project: &Project, path: &Path) -> Finding {
+pub(super) fn passed_over(project: &Project, path: &Path) -> SetupFinding {
     let import = format!("`stigmergy-mcp import {}`", shell_word(path));
     let is_foreign =
         files::real(path) != path || project.git().is_some_and(|git| location::vet(git, path).is_err());
@@ -197,5 +201,5 @@ pub(super) fn passed_over(project: &Project, path: &Path) -> Finding {
     } else {
         format!("restart the agents that use it, merge it with {import}, then delete it")
     };
-    Finding::warning("store", format!("{} is not the store in use", path.display()), fix)
+    SetupFinding::warning("store", format!("{} is not the store in use", path.display()), fix)
 }

@@ -46,7 +46,7 @@ pub(in crate::clients) fn event(
         }
         ("SessionEnd", Some("clear")) => (EventKind::EndByClear, false, TurnSignal::None),
         ("SessionEnd", _) => (EventKind::End, false, TurnSignal::None),
-        // Without the subagent's id, this would end its parent.
+        // Without the subagent's id, the event would end its parent.
         ("SubagentStop", _) if subagent.is_some() => (EventKind::End, false, TurnSignal::None),
         _ => (EventKind::Other, false, TurnSignal::None),
     };

@@ -11,11 +11,11 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{
-    Boundaries, Client, Hooks, Variables,
+    Client, Hooks, TurnReports, Variables,
     event::Event,
     identity::{IdNames, Identity},
     payload::Payload,
-    settings::{Handover, HookEntries, MCP_SERVERS, Reach, SettingsFile, Setup, Signs, Syntax},
+    settings::{FileReach, Handover, HookEntries, MCP_SERVERS, SettingsFile, Setup, Signs, Syntax},
     switches::{Off, ROOT, Switch, Switches},
 };
 use crate::project::Workspace;
@@ -34,13 +34,13 @@ pub(crate) static CLIENT: Client = Client {
         },
         files: &[
             SettingsFile::server(&[".mcp.json"], Syntax::Json, MCP_SERVERS),
-            SettingsFile::hooks(&[SHARED_SETTINGS], Reach::OwnWorktree, &HOOKS),
+            SettingsFile::hooks(&[SHARED_SETTINGS], FileReach::OwnWorktree, &HOOKS),
             // Only this copy is read in a subfolder. A command that stands in both runs once.
-            SettingsFile::hooks(&[LOCAL_SETTINGS], Reach::Personal, &HOOKS),
+            SettingsFile::hooks(&[LOCAL_SETTINGS], FileReach::Personal, &HOOKS),
         ],
         user_files: &[
             SettingsFile::server(&[".claude.json"], Syntax::Json, MCP_SERVERS),
-            SettingsFile::hooks(&[SHARED_SETTINGS], Reach::OwnWorktree, &HOOKS),
+            SettingsFile::hooks(&[SHARED_SETTINGS], FileReach::OwnWorktree, &HOOKS),
         ],
         user_folders: &[("CLAUDE_CONFIG_DIR", ".claude"), ("CLAUDE_CONFIG_DIR", "")],
         switches: Switches {
@@ -76,7 +76,7 @@ pub(crate) static CLIENT: Client = Client {
     hooks: Hooks {
         event,
         output: events::output,
-        boundaries: Boundaries::Event { name: "PostToolBatch", files: settings_in_force },
+        turn_reports: TurnReports::Event { name: "PostToolBatch", files: settings_in_force },
         stored_ancestors: ancestors::find,
         samples: |session, directory, file| {
             events::samples(&HOOKS, session, directory, "Write", json!({"file_path": file, "content": ""}))

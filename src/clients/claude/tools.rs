@@ -2,7 +2,7 @@
 
 use super::{events::command, teams::stored_plan};
 use crate::clients::{
-    edit::{CellAction, CellEdit, Change, LineEnds, ReplaceStyle},
+    edit::{CellAction, CellEdit, Change, CrlfRule, ReplaceStyle},
     event::Work,
     payload::Payload,
     plan::Plan,
@@ -11,7 +11,7 @@ use crate::clients::{
 };
 
 const STYLE: ReplaceStyle =
-    ReplaceStyle { line_ends: LineEnds::OfMostLines, deletes_line_end: true, keeps_final_newline: false };
+    ReplaceStyle { line_ends: CrlfRule::OfMostLines, deletes_line_end: true, keeps_final_newline: false };
 
 pub(super) fn work(tool: &str, input: &Payload<'_>, payload: &Payload<'_>) -> Option<Work> {
     let path = || input.text("file_path");

@@ -7,7 +7,7 @@ pub(crate) mod review;
 use serde_json::json;
 
 use super::{
-    Boundaries, Client, Hooks,
+    Client, Hooks, TurnReports,
     claude::events,
     edit::PatchStyle,
     event::{Event, EventKind, Work},
@@ -15,7 +15,7 @@ use super::{
     payload::Payload,
     plan::Plan,
     settings::{
-        Environment, Handover, HookEntries, MCP_SERVERS, Reach, ServerEntry, SettingsFile, Setup, Signs,
+        Environment, FileReach, Handover, HookEntries, MCP_SERVERS, ServerEntry, SettingsFile, Setup, Signs,
         Syntax,
     },
     switches::{Off, ROOT, Switch, Switches},
@@ -57,7 +57,7 @@ pub(crate) static CLIENT: Client = Client {
     hooks: Hooks {
         event,
         output: events::output,
-        boundaries: Boundaries::Never,
+        turn_reports: TurnReports::Never,
         stored_ancestors: ancestors::find,
         samples: |session, directory, file| {
             let patch = format!("*** Begin Patch\n*** Add File: {file}\n+\n*** End Patch\n");
@@ -74,7 +74,7 @@ const FILES: &[SettingsFile] = &[
         Syntax::Toml,
         ServerEntry { list: "mcp_servers", environment: Environment::ListedIn("env_vars"), ..MCP_SERVERS },
     ),
-    SettingsFile::hooks(&[".codex/hooks.json"], Reach::FromMain, &HOOKS),
+    SettingsFile::hooks(&[".codex/hooks.json"], FileReach::FromMain, &HOOKS),
 ];
 
 const TOOLS: Option<&str> = Some("^(apply_patch|Bash|mcp__.+)$");

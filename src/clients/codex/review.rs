@@ -5,18 +5,18 @@ use std::path::Path;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::clients::installed::Handler;
+use crate::clients::installed::HookHandler;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Review {
     Approved,
-    /// It was never reviewed, or has changed since.
+    /// The hook was never reviewed, or has changed since.
     Due,
     Disabled,
 }
 
 /// `config` is the user's own, and `written` is the handler's object in `file`.
-pub(crate) fn of(config: &Value, file: &Path, event: &str, handler: &Handler, written: &Value) -> Review {
+pub(crate) fn of(config: &Value, file: &Path, event: &str, handler: &HookHandler, written: &Value) -> Review {
     let (event, position) = (in_snake_case(event), handler.inside.last().map_or("0", String::as_str));
     let state = &config["hooks"]["state"][format!("{}:{event}:{}:{position}", file.display(), handler.group)];
     if state["enabled"] == false {
@@ -33,7 +33,7 @@ pub(crate) fn trusts(config: &Value, root: &Path) -> bool {
     config["projects"][&*root.to_string_lossy()]["trust_level"] == "trusted"
 }
 
-fn hash(event: &str, handler: &Handler, written: &Value) -> String {
+fn hash(event: &str, handler: &HookHandler, written: &Value) -> String {
     let mut fields = json!({"async": false, "timeout": 600});
     for (name, value) in written.as_object().into_iter().flatten() {
         fields[name] = value.clone();

@@ -5,8 +5,8 @@ mod patch;
 mod replace;
 
 pub(crate) use notebook::{CellAction, CellEdit};
-pub(crate) use patch::{Chunk, Line, PatchStyle};
-pub(crate) use replace::{LineEnds, ReplaceStyle, Replacement};
+pub(crate) use patch::{Chunk, PatchLine, PatchStyle};
+pub(crate) use replace::{CrlfRule, ReplaceStyle, Replacement};
 
 const BOM: &str = "\u{feff}";
 

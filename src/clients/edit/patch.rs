@@ -9,12 +9,12 @@ const MOST_COMPARISONS: usize = 4_000_000;
 pub(crate) struct Chunk {
     /// A line somewhere above the chunk, given after `@@`.
     pub(crate) anchor: Option<String>,
-    pub(crate) lines: Vec<Line>,
+    pub(crate) lines: Vec<PatchLine>,
     pub(crate) is_at_end: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Line {
+pub(crate) enum PatchLine {
     Kept(String),
     Removed(String),
     Added(String),
@@ -39,7 +39,7 @@ pub(super) fn apply(chunks: &[Chunk], style: PatchStyle, before: &str) -> Option
     let lines: Vec<FileLine<'_>> =
         before.split_inclusive('\n').map(|line| split_line_end(line, is_strict)).collect();
     let line_end = lines.first().map(|(_, end)| *end).filter(|end| !end.is_empty()).unwrap_or("\n");
-    let mut search = Search { lines: &lines, next: 0, comparisons_left: MOST_COMPARISONS };
+    let mut search = ChunkSearch { lines: &lines, next: 0, comparisons_left: MOST_COMPARISONS };
     let (mut after, mut appended, mut copied) = (Vec::new(), Vec::new(), 0);
     for chunk in chunks {
         let (start, body) = search.place(chunk)?;
@@ -51,9 +51,9 @@ pub(super) fn apply(chunks: &[Chunk], style: PatchStyle, before: &str) -> Option
         copied = start;
         for line in body {
             match line {
-                Line::Kept(_) if is_strict => after.push(lines[copied]),
-                Line::Kept(text) | Line::Added(text) => after.push((text, line_end)),
-                Line::Removed(_) => {}
+                PatchLine::Kept(_) if is_strict => after.push(lines[copied]),
+                PatchLine::Kept(text) | PatchLine::Added(text) => after.push((text, line_end)),
+                PatchLine::Removed(_) => {}
             }
             copied += usize::from(line.is_in_file());
         }
@@ -76,7 +76,7 @@ fn split_line_end(line: &str, knows_crlf: bool) -> FileLine<'_> {
     line.split_at(text.unwrap_or(line).len())
 }
 
-impl Line {
+impl PatchLine {
     fn text(&self) -> &str {
         let (Self::Kept(text) | Self::Removed(text) | Self::Added(text)) = self;
         text
@@ -88,21 +88,21 @@ impl Line {
 }
 
 /// Each chunk is looked for below the one before.
-struct Search<'a> {
+struct ChunkSearch<'a> {
     lines: &'a [FileLine<'a>],
     next: usize,
     comparisons_left: usize,
 }
 
-impl Search<'_> {
+impl ChunkSearch<'_> {
     /// Gives the chunk's first line in the file, or none if it only adds lines at the end, and the
     /// part of it that applies.
-    fn place<'c>(&mut self, chunk: &'c Chunk) -> Option<(Option<usize>, &'c [Line])> {
+    fn place<'c>(&mut self, chunk: &'c Chunk) -> Option<(Option<usize>, &'c [PatchLine])> {
         if let Some(anchor) = &chunk.anchor {
             self.find(&[anchor], false)?;
         }
-        let expected = |body: &'c [Line]| -> Vec<&str> {
-            body.iter().filter(|line| line.is_in_file()).map(Line::text).collect()
+        let expected = |body: &'c [PatchLine]| -> Vec<&str> {
+            body.iter().filter(|line| line.is_in_file()).map(PatchLine::text).collect()
         };
         let whole = &chunk.lines[..];
         if expected(whole).is_empty() {
@@ -110,7 +110,7 @@ impl Search<'_> {
         }
         // A blank line at the chunk's end may stand for the newline after its last line.
         let shorter =
-            whole.strip_suffix(&[Line::Kept(String::new())]).filter(|body| !expected(body).is_empty());
+            whole.strip_suffix(&[PatchLine::Kept(String::new())]).filter(|body| !expected(body).is_empty());
         let mut bodies = [whole].into_iter().chain(shorter);
         bodies.find_map(|body| Some((Some(self.find(&expected(body), chunk.is_at_end)?), body)))
     }

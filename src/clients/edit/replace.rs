@@ -16,7 +16,7 @@ pub(crate) struct Replacement {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct ReplaceStyle {
-    pub(crate) line_ends: LineEnds,
+    pub(crate) line_ends: CrlfRule,
     /// Whether a deletion also takes a line end that follows it.
     pub(crate) deletes_line_end: bool,
     /// Whether the file ends with a newline afterwards exactly if it did before.
@@ -25,7 +25,7 @@ pub(crate) struct ReplaceStyle {
 
 /// When a client turns LF into CRLF.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum LineEnds {
+pub(crate) enum CrlfRule {
     /// In the edit's texts, if most of the file's lines have it. Otherwise they stay as they are.
     OfMostLines,
     /// In the edit's texts, if any line has it. Otherwise they get LF.
@@ -49,13 +49,13 @@ pub(super) fn apply(
 impl Replacement {
     fn apply(&self, style: ReplaceStyle, mut text: String) -> Option<String> {
         let convert: fn(&str) -> String = match style.line_ends {
-            LineEnds::OfMostLines if self.old.contains("\r\n") => return None,
-            LineEnds::OfMostLines if is_mostly_crlf(&text) => with_crlf,
-            LineEnds::OfMostLines => str::to_owned,
+            CrlfRule::OfMostLines if self.old.contains("\r\n") => return None,
+            CrlfRule::OfMostLines if is_mostly_crlf(&text) => with_crlf,
+            CrlfRule::OfMostLines => str::to_owned,
             _ if text.contains("\r\n") => with_crlf,
             _ => with_lf,
         };
-        if style.line_ends == LineEnds::WholeFileIfAnyCrlf {
+        if style.line_ends == CrlfRule::WholeFileIfAnyCrlf {
             text = convert(&text);
         }
         let (mut old, new, line_end) = (convert(&self.old), convert(&self.new), convert("\n"));

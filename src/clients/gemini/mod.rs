@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    Boundaries, Client, Hooks, Variables,
+    Client, Hooks, TurnReports, Variables,
     claude::events,
-    edit::{Change, LineEnds, ReplaceStyle},
+    edit::{Change, CrlfRule, ReplaceStyle},
     event::{Answer, Event, EventKind, Work},
     identity::{IdNames, Identity},
     mentions,
@@ -53,7 +53,7 @@ pub(super) static CLIENT: Client = Client {
         limit: Some("start it at a worktree's root, since in a subfolder it reads no project settings"),
         limit_without_main: None,
     },
-    // Its shell never has the session's id, but a command that one of the user's hooks runs does.
+    // Gemini CLI's shell never has the session's id, but a command that one of the user's hooks runs does.
     identity: Identity {
         variables: IdNames::session("GEMINI_SESSION_ID"),
         shell_variable: Some("GEMINI_CLI"),
@@ -62,7 +62,7 @@ pub(super) static CLIENT: Client = Client {
     hooks: Hooks {
         event,
         output,
-        boundaries: Boundaries::Event { name: "BeforeModel", files: settings_in_force },
+        turn_reports: TurnReports::Event { name: "BeforeModel", files: settings_in_force },
         // A resumed session keeps its id, and there are no forks.
         stored_ancestors: |_| Vec::new(),
         samples: |session, directory, file| {
@@ -102,7 +102,7 @@ const HOOKS: HookEntries = HookEntries {
 };
 
 const STYLE: ReplaceStyle = ReplaceStyle {
-    line_ends: LineEnds::WholeFileIfAnyCrlf,
+    line_ends: CrlfRule::WholeFileIfAnyCrlf,
     deletes_line_end: false,
     keeps_final_newline: true,
 };
@@ -174,7 +174,7 @@ fn work(payload: &Payload<'_>) -> Work {
             }
         }
         "replace" => editing(
-            // Without old text it makes a new file.
+            // Without old text the tool makes a new file.
             path().map(|path| match input.text("old_string") {
                 Some(_) => paths::by_ending(path, &directory),
                 None => path,

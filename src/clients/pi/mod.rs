@@ -4,7 +4,7 @@
 use serde_json::json;
 
 use super::{
-    Boundaries, Client, Hooks, Samples,
+    Client, Hooks, Samples, TurnReports,
     event::{Event, EventKind, Work},
     identity::{IdNames, Identity},
     payload::Payload,
@@ -57,7 +57,7 @@ pub(super) static CLIENT: Client = Client {
     hooks: Hooks {
         event,
         output: plugin_output,
-        boundaries: Boundaries::InEachEvent,
+        turn_reports: TurnReports::InEachEvent,
         stored_ancestors: |_| Vec::new(),
         samples: |session, directory, file| Samples {
             start: json!({"type": "session_start", "session": session, "cwd": directory}),

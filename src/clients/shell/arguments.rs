@@ -4,15 +4,15 @@
 pub(super) type Argument = Option<String>;
 
 #[derive(Default)]
-pub(super) struct Arguments<'a> {
-    /// Each with its value, if it takes one. A group such as `-am` is taken apart.
+pub(super) struct CommandArguments<'a> {
+    /// Each flag comes with its value, if it takes one. A group such as `-am` is taken apart.
     flags: Vec<(String, Option<&'a str>)>,
     pub(super) operands: Vec<Option<&'a str>>,
     /// How many operands came before `--`.
     pub(super) before_dashes: Option<usize>,
 }
 
-impl<'a> Arguments<'a> {
+impl<'a> CommandArguments<'a> {
     /// `valued` names the flags that take a value, with spaces between them.
     pub(super) fn parse(words: &'a [Argument], valued: &str) -> Self {
         let (mut parsed, mut words) = (Self::default(), words.iter().map(Option::as_deref));

@@ -2,16 +2,16 @@
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Effects {
-    /// The folders in which it may change files. A command that only looks has none.
+    /// The folders in which the command may change files. A command that only looks has none.
     pub(crate) directories: Vec<String>,
-    /// It may change files that it does not name, as a script or a formatter does.
+    /// The command may change files that it does not name, as a script or a formatter does.
     pub(crate) is_open_ended: bool,
-    /// It has git replace files, as a checkout does.
+    /// The command has git replace files, as a checkout does.
     pub(crate) replaces_files: bool,
     /// What git puts there may differ from the commit, as after `stash pop`.
     pub(crate) brings_changes: bool,
     pub(crate) hazards: Vec<Hazard>,
-    /// What it does to commits, in the order of the command line.
+    /// What the command does to commits, in the order of the command line.
     #[allow(dead_code)]
     pub(crate) history: Vec<HistoryStep>,
 }
@@ -29,9 +29,9 @@ impl Effects {
 /// A step that could cost someone their uncommitted work.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Hazard {
-    /// Such as `git reset --hard`.
+    /// The step's name for a reader, such as `git reset --hard`.
     pub(crate) name: &'static str,
-    /// Where it runs, from the event's directory.
+    /// Where the step runs, from the event's directory.
     pub(crate) directory: String,
     pub(crate) action: Action,
     /// The files that `$(…)` or `xargs` hands it. It takes no others.
@@ -52,12 +52,12 @@ pub(crate) enum Action {
     },
     /// Files and folders, from the event's directory.
     Remove(Vec<String>),
-    /// By its path, or the end of that.
+    /// The worktree's path, or the last parts of that path.
     RemoveWorktree(String),
     DropStash {
-        /// From the top. With none, every entry is meant.
+        /// The entry's position from the top of the stash. `None` means every entry.
         place: Option<usize>,
-        /// Its changes go back to the worktree.
+        /// The entry's changes go back to the worktree.
         is_applied: bool,
     },
 }
@@ -65,9 +65,9 @@ pub(crate) enum Action {
 /// A step that makes, rewrites or abandons commits, or adds a worktree.
 #[derive(Debug, PartialEq)]
 pub(crate) struct HistoryStep {
-    /// Such as `git push --force`.
+    /// The step's name for a reader, such as `git push --force`.
     pub(crate) name: &'static str,
-    /// Where it runs, from the event's directory.
+    /// Where the step runs, from the event's directory.
     pub(crate) directory: String,
     pub(crate) action: HistoryAction,
 }
@@ -76,7 +76,7 @@ pub(crate) struct HistoryStep {
 pub(crate) enum HistoryAction {
     /// `git commit`, or `--continue` in a merge, rebase, pick, revert or `git am`.
     Commit { is_amend: bool },
-    /// The refspecs are the forced ones, without their `+`. With none, the current branch is meant.
+    /// The refspecs are the forced ones, without their `+`. An empty list means the current branch.
     ForcePush { remote: Option<String>, refspecs: Vec<String> },
     /// `--abort` or `--skip` in a merge, rebase, pick, revert or `git am`.
     Abandon,
@@ -89,7 +89,7 @@ pub(crate) enum HistoryAction {
 /// Some of a worktree's uncommitted changes.
 #[derive(Debug, Default, Clone, PartialEq)]
 pub(crate) struct Selection {
-    /// With none, the whole worktree is meant.
+    /// An empty list means the whole worktree.
     pub(crate) pathspecs: Vec<String>,
     pub(crate) staged: bool,
     pub(crate) unstaged: bool,

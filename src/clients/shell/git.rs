@@ -2,7 +2,7 @@
 
 use super::{
     Shell,
-    arguments::{Argument, Arguments, is_among},
+    arguments::{Argument, CommandArguments, is_among},
     disk::{UNKNOWN, join},
     effects::{Action, Selection},
     history,
@@ -51,7 +51,7 @@ impl Shell<'_> {
             "worktree" => "-b -B --reason",
             _ => "",
         };
-        let mut given = Arguments::parse(words, valued);
+        let mut given = CommandArguments::parse(words, valued);
         let first = given.operands.first().copied().flatten().unwrap_or_default();
         if given.has("--help -h --dry-run")
             || (given.has("-n") && is_among(verb, "add checkout-index clean mv push read-tree rm"))
@@ -103,7 +103,7 @@ impl Shell<'_> {
         }
     }
 
-    fn hazard_of(&self, verb: &str, given: &Arguments<'_>) -> NamedAction {
+    fn hazard_of(&self, verb: &str, given: &CommandArguments<'_>) -> NamedAction {
         match verb {
             // The user picks each change.
             _ if given.has("-p --patch --interactive --pathspec-from-file") => None,
@@ -173,7 +173,7 @@ fn some_paths(operands: &[Option<&str>]) -> Option<Vec<String>> {
     paths(operands).filter(|paths| !paths.is_empty())
 }
 
-fn stash(given: &Arguments<'_>, is_applied: bool) -> NamedAction {
+fn stash(given: &CommandArguments<'_>, is_applied: bool) -> NamedAction {
     let entry = |rest: &[Option<&str>]| match rest.first() {
         None => Some(0),
         Some(name) => (*name)?.trim_start_matches("stash@{").trim_end_matches('}').parse().ok(),
@@ -205,7 +205,7 @@ fn stash(given: &Arguments<'_>, is_applied: bool) -> NamedAction {
     Some(("git stash", Action::Stash(selection)))
 }
 
-fn checkout(verb: &str, given: &Arguments<'_>) -> NamedAction {
+fn checkout(verb: &str, given: &CommandArguments<'_>) -> NamedAction {
     let name = if verb == "switch" { "git switch" } else { "git checkout" };
     let is_forced = given.has("-f --force --discard-changes");
     let action = match (&given.operands[..], given.before_dashes) {
@@ -235,7 +235,7 @@ fn checkout(verb: &str, given: &Arguments<'_>) -> NamedAction {
     Some((name, action))
 }
 
-fn restore(given: &Arguments<'_>) -> NamedAction {
+fn restore(given: &CommandArguments<'_>) -> NamedAction {
     let (staged, pathspecs) = (given.has("-S --staged"), some_paths(&given.operands)?);
     if given.has("--ours --theirs") {
         return Some(("git restore", take_one_side(pathspecs)));
@@ -245,14 +245,14 @@ fn restore(given: &Arguments<'_>) -> NamedAction {
         .then(|| ("git restore", Action::Discard(Selection { staged, ..Selection::tracked(pathspecs) })))
 }
 
-fn checkout_index(given: &Arguments<'_>) -> NamedAction {
+fn checkout_index(given: &CommandArguments<'_>) -> NamedAction {
     let pathspecs = if given.has("-a --all") { vec![".".to_owned()] } else { some_paths(&given.operands)? };
     let selection = Selection { staged: false, ..Selection::tracked(pathspecs) };
     (given.has("-f --force") && !given.has("--prefix --temp"))
         .then_some(("git checkout-index", Action::Discard(selection)))
 }
 
-fn clean(given: &Arguments<'_>) -> NamedAction {
+fn clean(given: &CommandArguments<'_>) -> NamedAction {
     let mut pathspecs = paths(&given.operands).filter(|_| given.has("-f --force") && !given.has("-X -i"))?;
     let spares_new_folders = pathspecs.is_empty() && !given.has("-d");
     if pathspecs.is_empty() {
@@ -265,7 +265,7 @@ fn clean(given: &Arguments<'_>) -> NamedAction {
     Some(("git clean", Action::Discard(selection)))
 }
 
-fn add(given: &Arguments<'_>) -> NamedAction {
+fn add(given: &CommandArguments<'_>) -> NamedAction {
     let pathspecs = paths(&given.operands).filter(|_| !given.has("-N --intent-to-add -i -e"))?;
     let is_idle = pathspecs.is_empty() && !given.has("-A --all -u --update");
     let selection =
@@ -274,7 +274,7 @@ fn add(given: &Arguments<'_>) -> NamedAction {
 }
 
 /// A plain commit takes whatever anyone has staged, unless the line has just seen to the index.
-fn commit(given: &Arguments<'_>, has_unstaged: bool) -> NamedAction {
+fn commit(given: &CommandArguments<'_>, has_unstaged: bool) -> NamedAction {
     let selection = match some_paths(&given.operands) {
         _ if given.has("-a --all") => {
             return Some(("git commit -a", Action::Stage(Selection::tracked(Vec::new()))));

@@ -1,6 +1,6 @@
 //! The git commands that make, rewrite or abandon commits.
 
-use super::{arguments::Arguments, effects::HistoryAction};
+use super::{arguments::CommandArguments, effects::HistoryAction};
 
 /// The ways to go on with, or give up, an operation that has stopped at a conflict.
 const CONTINUING: [&str; 5] = [
@@ -23,7 +23,7 @@ const ABANDONING: [&str; 9] = [
 ];
 
 /// Gives the step's name and its action.
-pub(super) fn step_of(verb: &str, given: &Arguments<'_>) -> Option<(&'static str, HistoryAction)> {
+pub(super) fn step_of(verb: &str, given: &CommandArguments<'_>) -> Option<(&'static str, HistoryAction)> {
     let is_given = |name: &&str| {
         let flag = name.strip_prefix("git ").and_then(|rest| rest.strip_prefix(verb)?.strip_prefix(' '));
         flag.is_some_and(|flag| given.has(flag))
@@ -50,7 +50,7 @@ pub(super) fn step_of(verb: &str, given: &Arguments<'_>) -> Option<(&'static str
     }
 }
 
-fn forced_push(given: &Arguments<'_>) -> Option<HistoryAction> {
+fn forced_push(given: &CommandArguments<'_>) -> Option<HistoryAction> {
     // `--force-if-includes` makes git itself protect fetched commits, but only under a lease.
     let forces_all =
         given.has("-f --force") || (given.has("--force-with-lease") && !given.has("--force-if-includes"));

@@ -1,7 +1,7 @@
 //! Commands whose output is a list of files, which `$(…)` or `xargs` then hands to another.
 
 use super::{
-    arguments::{Argument, Arguments},
+    arguments::{Argument, CommandArguments},
     effects::Selection,
 };
 
@@ -10,7 +10,7 @@ use super::{
 pub(super) fn printed_by(words: &[Argument], input: Option<Selection>) -> Option<Selection> {
     let known = words.iter().map(Option::as_deref).collect::<Option<Vec<_>>>()?;
     match known[..] {
-        ["git", verb, ..] => listed_by_git(verb, &Arguments::parse(&words[2..], "")),
+        ["git", verb, ..] => listed_by_git(verb, &CommandArguments::parse(&words[2..], "")),
         ["find", ref rest @ ..] => found(rest),
         ["echo", ref paths @ ..] | ["printf", _, ref paths @ ..] if !paths.is_empty() => {
             Some(Selection::all(owned(paths)))
@@ -20,7 +20,7 @@ pub(super) fn printed_by(words: &[Argument], input: Option<Selection>) -> Option
     }
 }
 
-fn listed_by_git(verb: &str, given: &Arguments<'_>) -> Option<Selection> {
+fn listed_by_git(verb: &str, given: &CommandArguments<'_>) -> Option<Selection> {
     let operands = Vec::from_iter(given.operands.iter().flatten().copied());
     let selection = match verb {
         "status" if given.has("-s --short --porcelain") => Selection::all(owned(&operands)),

@@ -19,10 +19,10 @@ use std::{path::Path, rc::Rc};
 
 pub(crate) use self::disk::below_home;
 use self::{
-    arguments::{Argument, Arguments, is_among},
+    arguments::{Argument, CommandArguments, is_among},
     disk::{Disk, UNKNOWN, join},
     effects::{Action, Hazard, HistoryAction, HistoryStep, Selection},
-    words::{Joint, Simple, Step, Word},
+    words::{Joint, ShellStep, SimpleCommand, Word},
 };
 use super::{
     edit::{Change, PatchStyle},
@@ -55,14 +55,14 @@ pub(crate) fn work(line: &str, dialect: Dialect, directory: &Path, start: &str) 
     if line.len() > MOST_BYTES {
         shell.runs_unknown(start);
     }
-    // This covers the runs whose arguments only the shell can work out.
+    // This key covers the runs of our program whose arguments only the shell can work out.
     shell.work.own_calls.extend(line.contains(PROGRAM).then(CallKey::for_any_command));
     shell.work
 }
 
 /// The here-document of a POSIX script's last command.
 pub(super) fn last_here_document(script: &str) -> Option<String> {
-    let Step::Run(command) = words::split(script, Dialect::Posix).pop()? else { return None };
+    let ShellStep::Run(command) = words::split(script, Dialect::Posix).pop()? else { return None };
     Some(command.here_document)
 }
 
@@ -80,16 +80,16 @@ impl Shell<'_> {
     fn run(&mut self, line: &str, dialect: Dialect, start: &str, nesting: usize) {
         let mut here: Rc<str> = start.into();
         let (mut previous, mut outer, mut pushed) = (Rc::from(UNKNOWN), Vec::new(), Vec::new());
-        // These are the files that the last command printed, and those that the last substitution gave, with its folder.
+        // A list of files reaches the next command through a pipe, or through a substitution in the same folder.
         let (mut printed, mut substituted) = (None, None);
         for step in words::split(line, dialect) {
             let command = match step {
-                Step::Run(command) => command,
-                Step::Open => {
+                ShellStep::Run(command) => command,
+                ShellStep::Open => {
                     outer.push(here.clone());
                     continue;
                 }
-                Step::Close => {
+                ShellStep::Close => {
                     substituted = printed.clone().map(|files| (here.clone(), files)).or(substituted);
                     here = outer.pop().unwrap_or(here);
                     continue;
@@ -184,7 +184,13 @@ impl Shell<'_> {
     }
 
     /// Gives the name of the command's program.
-    fn simple<'w>(&mut self, command: &Simple, words: &'w [Argument], here: &str, nesting: usize) -> &'w str {
+    fn simple<'w>(
+        &mut self,
+        command: &SimpleCommand,
+        words: &'w [Argument],
+        here: &str,
+        nesting: usize,
+    ) -> &'w str {
         let (program, arguments) = match words {
             [Some(program), rest @ ..] => (program.as_str(), rest),
             [None, ..] => (wrappers::UNKNOWN_PROGRAM, words),
@@ -199,7 +205,7 @@ impl Shell<'_> {
                 self.writes_in(here);
             }
             ("sh" | "bash" | "zsh" | "dash", _) if may_nest => {
-                let given = Arguments::parse(arguments, "-o -O");
+                let given = CommandArguments::parse(arguments, "-o -O");
                 match given.operands[..] {
                     [Some(line), ..] if given.has("-c") => self.run(line, Dialect::Posix, here, nesting + 1),
                     [] if !command.here_document.is_empty() => {
@@ -226,7 +232,7 @@ impl Shell<'_> {
         program
     }
 
-    fn redirect(&mut self, command: &Simple, program: &str, here: &str) {
+    fn redirect(&mut self, command: &SimpleCommand, program: &str, here: &str) {
         let [input, output] = [&command.input, &command.output].map(|files| self.expand(files, here));
         let [input, output] =
             [&input, &output].map(|files| Vec::from_iter(files.iter().map(Option::as_deref)));

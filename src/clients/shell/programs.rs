@@ -2,21 +2,21 @@
 
 use super::{
     Shell,
-    arguments::{Argument, Arguments, is_among},
+    arguments::{Argument, CommandArguments, is_among},
     disk::join,
     effects::Action,
     listings,
 };
 use crate::clients::edit::Change;
 
-/// These change no file, other than through a redirection.
+/// These programs change no file, other than through a redirection.
 pub(super) const ONLY_LOOK: &str = ": [ basename cmp column comm cut date df diff dirname done du echo egrep esac exit export \
     false fgrep fi file for case grep hostname id jq ls md5sum od printenv printf ps pwd read readlink \
     realpath rg seq set sha256sum sleep stat test tr tree true type uname unset wait wc which whoami }";
 
 impl Shell<'_> {
     pub(super) fn program(&mut self, program: &str, words: &[Argument], here: &str) {
-        let parse = |valued| Arguments::parse(words, valued);
+        let parse = |valued| CommandArguments::parse(words, valued);
         let mentions = |list| words.iter().flatten().any(|word| is_among(word, list));
         match program {
             "cat" | "tac" | "less" | "more" => self.read(&parse("").operands, here),
@@ -80,7 +80,7 @@ impl Shell<'_> {
         paths
     }
 
-    fn remove(&mut self, given: &Arguments<'_>, here: &str) {
+    fn remove(&mut self, given: &CommandArguments<'_>, here: &str) {
         if let Some(files) = self.fed.clone().filter(|_| given.operands.contains(&None)) {
             self.add_hazard("rm", here, Action::Discard(files));
         }
@@ -103,7 +103,7 @@ impl Shell<'_> {
         };
         let (in_place, words): (Vec<_>, Vec<_>) =
             words.iter().cloned().partition(|word| word.as_deref().is_some_and(is_in_place));
-        let given = Arguments::parse(&words, SCRIPT_FLAGS);
+        let given = CommandArguments::parse(&words, SCRIPT_FLAGS);
         let files = given.operands.get(usize::from(!given.has(SCRIPT_FLAGS))..).unwrap_or_default();
         if !in_place.is_empty() {
             return self.edit(files, here, Change::Unknown);
@@ -123,7 +123,7 @@ impl Shell<'_> {
     }
 
     fn perl(&mut self, words: &[Argument], here: &str) {
-        let given = Arguments::parse(words, "-e -E -M -I");
+        let given = CommandArguments::parse(words, "-e -E -M -I");
         if given.has("-i") {
             let files = given.operands.get(usize::from(!given.has("-e -E"))..).unwrap_or_default();
             self.edit(files, here, Change::Unknown);
@@ -131,7 +131,7 @@ impl Shell<'_> {
         self.runs_unknown(here);
     }
 
-    fn transfer(&mut self, given: &Arguments<'_>, here: &str, is_copy: bool) {
+    fn transfer(&mut self, given: &CommandArguments<'_>, here: &str, is_copy: bool) {
         // A backup, or the files of a copied folder, are not among the words.
         self.runs_unknown(here);
         let (sources, target) = match (&given.values("-t --target-directory")[..], &given.operands[..]) {

@@ -11,16 +11,16 @@ use super::{
     Dialect, MOST_BYTES,
     arguments::is_among,
     words,
-    words::{Joint, Simple, Step},
+    words::{Joint, ShellStep, SimpleCommand},
     wrappers,
 };
 use crate::notes::area::split_place;
 
-/// Of a longer output, so much of each end is searched.
+/// Only this many bytes at each end of an output are searched.
 const END_BYTES: usize = 64 * 1024;
 const MOST_NAMES: usize = 300;
 
-/// What these print is a file's text and not their own verdict.
+/// These programs print a file's text, and no verdict of their own.
 const VIEWERS: &str = "[ [[ awk bat cat cd diff echo find git grep head jq less ls nl printf pwd rg sed sort tail test \
     stigmergy-mcp wc which";
 const FAILING_STARTS: [&str; 17] = [
@@ -57,7 +57,7 @@ pub(crate) struct Run {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Name {
     pub(crate) text: String,
-    /// Such as `:42`, `::test_login` or nothing.
+    /// What follows the path, such as `:42`, `::test_login` or nothing.
     pub(crate) place: String,
     pub(crate) is_in_command: bool,
 }
@@ -66,7 +66,7 @@ impl Run {
     /// A pipe or a list hides a program's status, as in `cargo test | tail`, so the output must tell.
     pub(crate) fn has_failed(&self) -> bool {
         let hides_status = || {
-            let is_hiding = |command: &Simple| matches!(command.joint, Joint::Pipe | Joint::Sequence);
+            let is_hiding = |command: &SimpleCommand| matches!(command.joint, Joint::Pipe | Joint::Sequence);
             self.has_bad_status.is_none() || self.commands().iter().any(is_hiding)
         };
         self.has_bad_status == Some(true)
@@ -75,7 +75,7 @@ impl Run {
 
     /// Whether a filter such as `| head` hides the status, and perhaps the verdict at the output's end too.
     pub(crate) fn may_hide_failure(&self) -> bool {
-        let drops_end = |filter: &Simple| {
+        let drops_end = |filter: &SimpleCommand| {
             filter.joint == Joint::Pipe && runs_one_of(filter, VIEWERS) && !runs_one_of(filter, "tail cat")
         };
         let commands = self.commands();
@@ -94,13 +94,15 @@ impl Run {
     }
 
     /// PowerShell joins commands as a POSIX shell does, so one dialect serves here.
-    fn commands(&self) -> Vec<Simple> {
+    fn commands(&self) -> Vec<SimpleCommand> {
         let line = &self.command[..self.command.floor_char_boundary(MOST_BYTES)];
         let steps = words::split(line, Dialect::Posix).into_iter();
-        steps.filter_map(|step| if let Step::Run(command) = step { Some(command) } else { None }).collect()
+        steps
+            .filter_map(|step| if let ShellStep::Run(command) = step { Some(command) } else { None })
+            .collect()
     }
 
-    /// Those of the command come first. Lines about tests that passed are left out.
+    /// The names in the command come before those in its output. Lines about tests that passed are left out.
     pub(crate) fn names(&self) -> Vec<Name> {
         let command = self.command.lines().take(MOST_NAMES).flat_map(|line| names_in(line, true));
         let output =
@@ -125,13 +127,13 @@ impl Run {
 }
 
 /// A command without a program, such as `A=1`, fits any list.
-fn runs_one_of(command: &Simple, programs: &str) -> bool {
+fn runs_one_of(command: &SimpleCommand, programs: &str) -> bool {
     let unwrapped = wrappers::unwrap(&command.words);
     unwrapped.line.is_none() && unwrapped.program.is_none_or(|program| is_among(program, programs))
 }
 
 /// The position of the first pipe's reader after the first command that does more than look.
-fn first_filter(commands: &[Simple]) -> usize {
+fn first_filter(commands: &[SimpleCommand]) -> usize {
     let looking = commands.iter().take_while(|command| runs_one_of(command, VIEWERS)).count();
     let filter = (looking + 1..commands.len()).find(|at| commands[*at].joint == Joint::Pipe);
     filter.unwrap_or(commands.len())

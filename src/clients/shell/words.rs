@@ -8,15 +8,15 @@ const MOST_NESTED: usize = 24;
 const LONGEST_LIST: usize = 256;
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Step {
+pub(super) enum ShellStep {
     /// A subshell begins. A `cd` lasts only as long as its own.
     Open,
     Close,
-    Run(Simple),
+    Run(SimpleCommand),
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Simple {
+pub(super) struct SimpleCommand {
     pub(super) words: Vec<Word>,
     pub(super) input: Vec<Word>,
     pub(super) output: Vec<Word>,
@@ -41,18 +41,18 @@ pub(super) enum Joint {
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Word {
-    /// Without its quotes, and without the parts that are unknown.
+    /// The word without its quotes. It is incomplete where `is_unknown` is set.
     pub(super) text: String,
-    /// Only the shell can work out some of it, as with `$FILE`.
+    /// Only the shell can work out some of the word, as with `$FILE`.
     pub(super) is_unknown: bool,
-    /// Some of it is what a command prints.
+    /// Some of the word is what a command prints.
     pub(super) is_output: bool,
     pub(super) is_pattern: bool,
-    /// It begins with `$(git rev-parse --show-toplevel)`.
+    /// The word begins with `$(git rev-parse --show-toplevel)`.
     pub(super) is_from_root: bool,
-    /// It begins with `~` or `$HOME`, which its text has as `~`.
+    /// The word begins with `~` or `$HOME`, which its text has as `~`.
     pub(super) is_from_home: bool,
-    /// It has a list such as `{a,b}`.
+    /// The word has a list such as `{a,b}`.
     pub(super) has_braces: bool,
 }
 
@@ -70,22 +70,22 @@ impl Word {
     }
 }
 
-pub(super) fn split(line: &str, dialect: Dialect) -> Vec<Step> {
-    let mut lexer = Lexer { rest: line, dialect, steps: Vec::new(), awaited: Vec::new(), nesting: 0 };
+pub(super) fn split(line: &str, dialect: Dialect) -> Vec<ShellStep> {
+    let mut lexer = ShellLexer { rest: line, dialect, steps: Vec::new(), awaited: Vec::new(), nesting: 0 };
     lexer.list(None);
     lexer.steps
 }
 
-struct Lexer<'a> {
+struct ShellLexer<'a> {
     rest: &'a str,
     dialect: Dialect,
-    steps: Vec<Step>,
+    steps: Vec<ShellStep>,
     /// Here-documents that start on the next line: their command's place, and their last line.
     awaited: Vec<(usize, String)>,
     nesting: usize,
 }
 
-impl Lexer<'_> {
+impl ShellLexer<'_> {
     fn take(&mut self, start: &str) -> bool {
         self.rest.strip_prefix(start).map(|rest| self.rest = rest).is_some()
     }
@@ -113,7 +113,7 @@ impl Lexer<'_> {
 
     /// Reads commands up to `closer`, which ends a substitution.
     fn list(&mut self, closer: Option<char>) {
-        let (mut command, mut endings, mut open) = (Simple::default(), Vec::new(), 0_usize);
+        let (mut command, mut endings, mut open) = (SimpleCommand::default(), Vec::new(), 0_usize);
         while let Some(next) = self.rest.chars().next() {
             let is_powershell = self.dialect == Dialect::PowerShell;
             if self.take_if(|it| matches!(it, ' ' | '\t' | '\r')).is_some() || self.take("\\\n") {
@@ -149,11 +149,11 @@ impl Lexer<'_> {
                     '\n' => self.read_here_documents(closer),
                     '(' => {
                         open += 1;
-                        self.steps.push(Step::Open);
+                        self.steps.push(ShellStep::Open);
                     }
                     ')' if open > 0 => {
                         open -= 1;
-                        self.steps.push(Step::Close);
+                        self.steps.push(ShellStep::Close);
                     }
                     _ => {}
                 }
@@ -166,7 +166,7 @@ impl Lexer<'_> {
             }
         }
         self.end(&mut command, &mut endings);
-        self.steps.extend((0..open).map(|_| Step::Close));
+        self.steps.extend((0..open).map(|_| ShellStep::Close));
     }
 
     fn is_separator(&self, next: char, closer: Option<char>) -> bool {
@@ -175,16 +175,16 @@ impl Lexer<'_> {
             || (self.dialect == Dialect::PowerShell && matches!(next, '{' | '}'))
     }
 
-    fn end(&mut self, command: &mut Simple, endings: &mut Vec<String>) {
+    fn end(&mut self, command: &mut SimpleCommand, endings: &mut Vec<String>) {
         let command = std::mem::take(command);
         if !(command.words.is_empty() && command.input.is_empty() && command.output.is_empty()) {
-            self.steps.push(Step::Run(command));
+            self.steps.push(ShellStep::Run(command));
         }
         let place = self.steps.len().saturating_sub(1);
         self.awaited.extend(endings.drain(..).map(|ending| (place, ending)));
     }
 
-    fn redirection(&mut self, command: &mut Simple, endings: &mut Vec<String>, closer: Option<char>) {
+    fn redirection(&mut self, command: &mut SimpleCommand, endings: &mut Vec<String>, closer: Option<char>) {
         const OPERATORS: [&str; 12] =
             ["<<<", "<<-", "&>>", "<<", ">>", ">|", "&>", ">&", "<&", "<>", "<", ">"];
         let operator = OPERATORS.into_iter().find(|operator| self.take(operator));
@@ -216,7 +216,7 @@ impl Lexer<'_> {
                 }
                 text.extend([line, "\n"]);
             }
-            if let Some(Step::Run(command)) = self.steps.get_mut(place) {
+            if let Some(ShellStep::Run(command)) = self.steps.get_mut(place) {
                 command.here_document = text;
             }
         }
@@ -313,9 +313,9 @@ impl Lexer<'_> {
             return;
         }
         self.nesting += 1;
-        self.steps.push(Step::Open);
+        self.steps.push(ShellStep::Open);
         self.list(Some(closer));
-        self.steps.push(Step::Close);
+        self.steps.push(ShellStep::Close);
         self.nesting -= 1;
     }
 }

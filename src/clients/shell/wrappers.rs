@@ -1,7 +1,7 @@
 //! Finds the command that really runs, behind keywords, assignments and programs such as `sudo`.
 
 use super::{
-    arguments::{Argument, Arguments, is_among},
+    arguments::{Argument, CommandArguments, is_among},
     disk::below_home,
     programs::ONLY_LOOK,
     words::Word,
@@ -13,11 +13,11 @@ const KEYWORDS: &str = "if then elif else while until do { !";
 /// A program that runs the rest of its words as a command. Each list has spaces between its items.
 struct Wrapper {
     names: &'static str,
-    /// Its flags that take a value.
+    /// The flags that take a value.
     valued: &'static str,
-    /// Its flags that name the folder in which the command runs. They are among the valued ones too.
+    /// The flags that name the folder in which the command runs. They are among the valued ones too.
     folder_flags: &'static str,
-    /// With one of these flags it only describes the command.
+    /// With one of these flags the wrapper only describes the command.
     describing_flags: &'static str,
     /// How many operands of its own come before the command, as the duration of `timeout` does.
     operands: usize,
@@ -93,7 +93,7 @@ pub(super) fn unwrap(words: &[Word]) -> Unwrapped<'_> {
             return Unwrapped { program: Some(program), arguments: &words[at..], ..unwrapped };
         };
         is_wrapped = true;
-        let (flags, count) = Arguments::leading_flags(&texts[at..], wrapper.valued);
+        let (flags, count) = CommandArguments::leading_flags(&texts[at..], wrapper.valued);
         if flags.has(wrapper.describing_flags) {
             return Unwrapped::default();
         }
@@ -107,7 +107,7 @@ pub(super) fn unwrap(words: &[Word]) -> Unwrapped<'_> {
         at += count;
         let has_subcommand = words.get(at).is_some_and(|word| is_among(&word.text, wrapper.subcommands));
         at = words.len().min(at + wrapper.operands + usize::from(has_subcommand));
-        at += Arguments::leading_flags(&texts[at..], wrapper.valued).1;
+        at += CommandArguments::leading_flags(&texts[at..], wrapper.valued).1;
     }
     unwrapped
 }

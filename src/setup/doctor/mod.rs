@@ -9,10 +9,13 @@ mod trial;
 
 pub(super) use settings::conflicts;
 
-use super::{Finding, Level, Project, config, coverage, program};
-use crate::{clients::Client, library::OpenOptions};
+use super::{Level, Project, SetupFinding, config, coverage, program};
+use crate::{
+    clients::{Client, claude},
+    library::OpenOptions,
+};
 
-pub(crate) fn examine(project: &Project, options: &OpenOptions) -> Vec<Finding> {
+pub(crate) fn examine(project: &Project, options: &OpenOptions) -> Vec<SetupFinding> {
     let program = program::check(project);
     let can_run = program.level != Level::Fault;
     let mut findings = vec![program];
@@ -21,17 +24,20 @@ pub(crate) fn examine(project: &Project, options: &OpenOptions) -> Vec<Finding> 
     findings.extend(config::fault(project).into_iter().chain(config::check_forecast(project)));
 
     let (clients, of_user) = (project.clients_set_up(), project.clients_of_user());
-    if clients.is_empty() && of_user.is_empty() {
-        let fix = "run `stigmergy-mcp init`, with `--client NAME` if it finds none; Claude Code's plugin is not looked for";
-        findings.push(Finding::fault("clients", "no client is set up here", fix));
+    let by_plugin = switches::has_claudes_plugin(project).then_some(&claude::CLIENT);
+    if let Some(client) = by_plugin {
+        findings.push(SetupFinding::note(client.name, "our plugin is enabled; its commands are not tried"));
+    } else if clients.is_empty() && of_user.is_empty() {
+        let fix = "run `stigmergy-mcp init`, with `--client NAME` if it finds none";
+        findings.push(SetupFinding::fault("clients", "no client is set up here", fix));
     }
     findings.extend(clients.iter().flat_map(|client| examine_client(project, project, client, can_run)));
     if let Some(user) = project.of_user() {
         findings.extend(of_user.iter().flat_map(|client| examine_client(project, &user, client, can_run)));
     }
     for Client { name, title, .. } in project.clients_in_use() {
-        if clients.iter().chain(&of_user).all(|set_up| set_up.name != *name) {
-            findings.push(Finding::note(
+        if clients.iter().chain(&of_user).chain(&by_plugin).all(|set_up| set_up.name != *name) {
+            findings.push(SetupFinding::note(
                 name,
                 format!("{title} is not set up here; `stigmergy-mcp init --client {name}` adds it"),
             ));
@@ -41,7 +47,7 @@ pub(crate) fn examine(project: &Project, options: &OpenOptions) -> Vec<Finding> 
     let uncommitted = coverage::uncommitted(project, &clients);
     if !uncommitted.is_empty() {
         let fix = format!("run `{}` and commit", coverage::commit_advice(project, &uncommitted));
-        findings.push(Finding::warning(
+        findings.push(SetupFinding::warning(
             "git",
             "the settings are not committed, so a new worktree or clone will lack them",
             fix,
@@ -57,7 +63,7 @@ fn examine_client(
     scope: &Project,
     client: &'static Client,
     can_run: bool,
-) -> Vec<Finding> {
+) -> Vec<SetupFinding> {
     let customised = settings::customised(scope, client);
     let is_as_written = customised.is_none();
     let mut findings = settings::outdated(scope, client);
@@ -69,7 +75,7 @@ fn examine_client(
     let review = review::check(project, scope, client);
     let advice = scope.advice_for(client).into_iter();
     let advice = advice.filter(|advice| review.is_none() || client.setup.approval != Some(advice));
-    findings.extend(advice.map(|advice| Finding::note(client.name, advice)));
+    findings.extend(advice.map(|advice| SetupFinding::note(client.name, advice)));
     findings.extend(review);
     findings
 }

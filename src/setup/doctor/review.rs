@@ -6,11 +6,11 @@ use crate::{
         Client, codex,
         codex::{review, review::Review},
     },
-    setup::{Finding, Project, entries::hooks},
+    setup::{Project, SetupFinding, entries::hooks},
 };
 
 /// Gives `None` until Codex has been used in the project, since the advice to approve them is then enough.
-pub(super) fn check(project: &Project, scope: &Project, client: &'static Client) -> Option<Finding> {
+pub(super) fn check(project: &Project, scope: &Project, client: &'static Client) -> Option<SetupFinding> {
     let config = project.user_path(client, codex::CONFIG).filter(|_| *client == codex::CLIENT)?;
     let config = switches::read(&config).ok()??;
     let config = config.get(&[])?;
@@ -33,10 +33,10 @@ pub(super) fn check(project: &Project, scope: &Project, client: &'static Client)
     let [approved, due, disabled] = [Review::Approved, Review::Due, Review::Disabled].map(events);
     if !disabled.is_empty() {
         let message = format!("Codex has our hooks turned off for {disabled}");
-        return Some(Finding::fault(client.name, message, "enable them with /hooks"));
+        return Some(SetupFinding::fault(client.name, message, "enable them with /hooks"));
     }
     if due.is_empty() {
-        return Some(Finding::ok(client.name, "you have approved the hooks"));
+        return Some(SetupFinding::ok(client.name, "you have approved the hooks"));
     }
     let is_used = !approved.is_empty()
         || [&project.root, &project.main_root].iter().any(|root| review::trusts(config, root));
@@ -44,5 +44,5 @@ pub(super) fn check(project: &Project, scope: &Project, client: &'static Client)
     let message = format!(
         "Codex skips our hooks{which}, because they are new or changed and you have not approved them"
     );
-    is_used.then(|| Finding::warning(client.name, message, "review them with /hooks"))
+    is_used.then(|| SetupFinding::warning(client.name, message, "review them with /hooks"))
 }

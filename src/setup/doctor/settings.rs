@@ -8,11 +8,11 @@ use super::switches;
 use crate::{
     clients::{
         Client,
-        settings::{Content, HookEntries, HookEntry, Reach, ServerEntry},
+        settings::{FileContent, FileReach, HookEntries, HookEntry, ServerEntry},
     },
     project::location::Location,
     setup::{
-        Finding, Plan, Project,
+        Project, SetupFinding, SetupPlan,
         document::Document,
         entries::{hooks, server},
         files, shell_word,
@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// One of a client's files that parses.
-pub(super) struct Opened {
+pub(super) struct ParsedFile {
     pub(super) path: PathBuf,
     pub(super) name: String,
     pub(super) document: Document,
@@ -28,7 +28,7 @@ pub(super) struct Opened {
     pub(super) hooks: Option<&'static HookEntries>,
 }
 
-impl Opened {
+impl ParsedFile {
     /// Whether our hook is on each event, and guards the right tools. The trial then shows whether it works.
     fn has_every_hook(&self) -> bool {
         let Some(entries) = self.hooks else { return false };
@@ -40,23 +40,29 @@ impl Opened {
     }
 }
 
-pub(super) fn open(project: &Project, client: &'static Client) -> Vec<Opened> {
-    let open = |path: PathBuf, content: &'static Content| {
-        let Content::Entries { syntax, server, hooks } = content else { return None };
+pub(super) fn open(project: &Project, client: &'static Client) -> Vec<ParsedFile> {
+    let open = |path: PathBuf, content: &'static FileContent| {
+        let FileContent::Entries { syntax, server, hooks } = content else { return None };
         let document = Document::parse(&files::read(&path).ok()??, *syntax).ok()?;
-        Some(Opened { name: project.shown(&path), path, document, server: server.as_ref(), hooks: *hooks })
+        Some(ParsedFile {
+            name: project.shown(&path),
+            path,
+            document,
+            server: server.as_ref(),
+            hooks: *hooks,
+        })
     };
     project.files_of(client).into_iter().filter_map(|(path, file)| open(path, &file.content)).collect()
 }
 
 /// What running `init` again would change.
-pub(super) fn outdated(project: &Project, client: &'static Client) -> Vec<Finding> {
+pub(super) fn outdated(project: &Project, client: &'static Client) -> Vec<SetupFinding> {
     let user = if project.is_users { " --user" } else { "" };
     let init = format!("run `stigmergy-mcp init{user} --client {}`", client.name);
-    let plan = match Plan::install(project, &[client], None) {
+    let plan = match SetupPlan::install(project, &[client], None) {
         Ok(plan) => plan,
         Err(error) => {
-            return vec![Finding::fault(
+            return vec![SetupFinding::fault(
                 client.name,
                 error.to_string(),
                 format!("mend the file, then {init}"),
@@ -65,17 +71,17 @@ pub(super) fn outdated(project: &Project, client: &'static Client) -> Vec<Findin
     };
     let fix = plan.advice_for(client).map_or(init.clone(), |advice| format!("{init}, then {advice}"));
     let (files, opened) = (project.files_of(client), open(project, client));
-    let finding = |change: &files::Change| {
+    let finding = |change: &files::SettingsChange| {
         let name = project.shown(&change.path);
-        let warning = |message: String| Finding::warning(client.name, message, &fix);
-        let fault = |message: String| Finding::fault(client.name, message, &fix);
+        let warning = |message: String| SetupFinding::warning(client.name, message, &fix);
+        let fault = |message: String| SetupFinding::fault(client.name, message, &fix);
         let Some((_, file)) = files.iter().find(|(path, _)| *path == change.path) else {
             return warning(format!("{name} does not hide our personal settings"));
         };
         let before = change.before.as_deref();
         if opened.iter().any(|file| file.path == change.path && file.has_every_hook()) {
             warning(format!("{name} has our hooks, but they are out of date"))
-        } else if file.reach == Reach::Personal {
+        } else if file.reach == FileReach::Personal {
             // The committed copy still serves at the root, which is all that a clone without `init` has.
             warning(format!("{name} lacks our current hooks, which a start in a subfolder needs"))
         } else if before.is_none() {
@@ -91,16 +97,16 @@ pub(super) fn outdated(project: &Project, client: &'static Client) -> Vec<Findin
 }
 
 /// `init` keeps such commands, but nobody has vouched for them.
-pub(super) fn customised(project: &Project, client: &'static Client) -> Option<Finding> {
-    let has_own_command = |file: &Opened| {
+pub(super) fn customised(project: &Project, client: &'static Client) -> Option<SetupFinding> {
+    let has_own_command = |file: &ParsedFile| {
         let events = file.hooks.into_iter().flat_map(HookEntries::all);
         events
             .flat_map(|(event, _)| hooks::handlers(&file.document, event))
             .any(|handler| handler.is_customised())
     };
-    let Opened { name, .. } = open(project, client).into_iter().find(has_own_command)?;
+    let ParsedFile { name, .. } = open(project, client).into_iter().find(has_own_command)?;
     let message = format!("{name} has a hook command that was changed by hand, so nothing was run");
-    Some(Finding::warning(
+    Some(SetupFinding::warning(
         client.name,
         message,
         "check it yourself, or give your addition a hook entry of its own",
@@ -112,12 +118,13 @@ pub(in crate::setup) fn conflicts(
     project: &Project,
     scope: &Project,
     client: &'static Client,
-) -> Vec<Finding> {
+) -> Vec<SetupFinding> {
     let opened = open(scope, client);
     let mut findings = switches::check(project, scope, client);
-    for Opened { name, document, server, hooks: entries, .. } in &opened {
+    for ParsedFile { name, document, server, hooks: entries, .. } in &opened {
         let is_named = findings.iter().any(|finding| finding.message.ends_with("turns the server off"));
-        let mut fault = |message: String, fix: &str| findings.push(Finding::fault(client.name, message, fix));
+        let mut fault =
+            |message: String, fix: &str| findings.push(SetupFinding::fault(client.name, message, fix));
         if document.has_unreadable_comments() {
             fault(
                 format!("{name} has comments, and {} reads only plain JSON there", client.title),
@@ -157,14 +164,14 @@ fn runs_in_background(document: &Document, event: &str) -> bool {
 }
 
 /// The address comes from a file that anyone may have committed, so it is only ever suggested.
-fn remote(client: &Client, file: &str, address: &str, store: Option<Location>) -> Finding {
+fn remote(client: &Client, file: &str, address: &str, store: Option<Location>) -> SetupFinding {
     let base = |address: &str| {
         let bare = address.split(['?', '#']).next().unwrap_or(address).trim_end_matches('/');
         bare.trim_end_matches("/mcp").to_owned()
     };
     let server = base(address);
     if matches!(store, Some(Location::Server(in_use)) if base(&in_use) == server) {
-        return Finding::warning(
+        return SetupFinding::warning(
             client.name,
             format!(
                 "{file} reaches the server by its URL, so the tools and the hooks take one agent for two"
@@ -174,14 +181,17 @@ fn remote(client: &Client, file: &str, address: &str, store: Option<Location>) -
     }
     let shown =
         if server.contains(['@', '$', '{']) { "https://HOST".to_owned() } else { shell_word(&server) };
-    Finding::fault(
+    SetupFinding::fault(
         client.name,
         format!("{file} names a remote server, but the hooks use another store and do not see its notes"),
         format!("if you trust that server, set STIGMERGY_TOKEN and run `stigmergy-mcp init --db {shown}`"),
     )
 }
 
-fn guards_differ<'a>(client: &'static Client, opened: impl Iterator<Item = &'a Opened>) -> Option<Finding> {
+fn guards_differ<'a>(
+    client: &'static Client,
+    opened: impl Iterator<Item = &'a ParsedFile>,
+) -> Option<SetupFinding> {
     let mut guards = opened.filter_map(|file| {
         let handler = hooks::handlers(&file.document, file.hooks?.before_tool_event).pop()?;
         Some((&file.name, hooks::guard_in(&handler.command).unwrap_or("once")))
@@ -189,7 +199,7 @@ fn guards_differ<'a>(client: &'static Client, opened: impl Iterator<Item = &'a O
     let (first, mode) = guards.next()?;
     let (second, other_mode) = guards.find(|(_, other)| *other != mode)?;
     let message = format!("the guard is `{mode}` in {first} but `{other_mode}` in {second}");
-    Some(Finding::warning(
+    Some(SetupFinding::warning(
         client.name,
         message,
         format!(

@@ -16,14 +16,14 @@ use crate::{
     base::{text::excerpt, time_limit::allowed},
     library::OpenOptions,
     project::{location::Location, sharing::Sharing},
-    setup::{Finding, Project},
+    setup::{Project, SetupFinding},
 };
 
 /// A hook has 850 ms, and takes longer when many run at once.
 const SLOW: Duration = Duration::from_millis(600);
 
 /// Runs the hook that comes before an edit, in a process of its own, against the real store.
-pub(super) fn time_a_hook(project: &Project, options: &OpenOptions) -> Finding {
+pub(super) fn time_a_hook(project: &Project, options: &OpenOptions) -> SetupFinding {
     let session = format!("doctor-{}", uuid::Uuid::new_v4());
     let run = |event: &str| -> io::Result<(Duration, String)> {
         let mut hook = Command::new(project.running_program.as_deref().unwrap_or(PROGRAM.as_ref()));
@@ -45,7 +45,7 @@ pub(super) fn time_a_hook(project: &Project, options: &OpenOptions) -> Finding {
     let _ = run("SessionEnd");
     let nearer = "bring the store nearer; a far database answers sooner through `serve --http` than directly";
     match timed {
-        Err(cause) => Finding::fault(
+        Err(cause) => SetupFinding::fault(
             "store",
             format!("a hook could not be started: {cause}"),
             "install the program again",
@@ -60,21 +60,21 @@ pub(super) fn time_a_hook(project: &Project, options: &OpenOptions) -> Finding {
                 time.as_millis(),
                 excerpt(cause, 200)
             );
-            Finding::fault("store", message, nearer)
+            SetupFinding::fault("store", message, nearer)
         }
-        Ok((time, _)) if time > allowed(SLOW) => Finding::warning(
+        Ok((time, _)) if time > allowed(SLOW) => SetupFinding::warning(
             "store",
             format!("a hook took {} ms, and gives up at 850", time.as_millis()),
             nearer,
         ),
-        Ok((time, _)) => Finding::ok(
+        Ok((time, _)) => SetupFinding::ok(
             "store",
             format!("a hook got its verdict from the real store in {} ms", time.as_millis()),
         ),
     }
 }
 
-pub(super) fn plain_text(location: &Location) -> Option<Finding> {
+pub(super) fn plain_text(location: &Location) -> Option<SetupFinding> {
     let Location::Server(address) = location else { return None };
     let uri = address.parse::<Uri>().ok().filter(|uri| uri.scheme_str() == Some("http"))?;
     let host = uri.host()?;
@@ -82,16 +82,16 @@ pub(super) fn plain_text(location: &Location) -> Option<Finding> {
         || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
     let message = format!("the token and the notes travel to {host} unencrypted");
     (!is_loopback).then(|| {
-        Finding::warning("store", message, "put the server behind TLS, and use its https:// address")
+        SetupFinding::warning("store", message, "put the server behind TLS, and use its https:// address")
     })
 }
 
-/// Other machines then meet only this clone's footprints.
-pub(super) fn unpublished(project: &Project, store: &Location) -> Option<Finding> {
+/// Warns of a clone that publishes no branches, since other machines then see only which files it edited.
+pub(super) fn unpublished(project: &Project, store: &Location) -> Option<SetupFinding> {
     let git = project.git().filter(|_| store.is_shared())?;
     Sharing::with(git, store).is_none().then(|| {
         let message =
             "This clone does not publish its branches, so other machines forecast no conflicts with it";
-        Finding::warning("store", message, "run `stigmergy-mcp init`")
+        SetupFinding::warning("store", message, "run `stigmergy-mcp init`")
     })
 }

@@ -13,20 +13,20 @@ use crate::{
         location::{Location, Locator},
     },
     setup::{
-        Finding, Level, Project, files, shell_word,
+        Level, Project, SetupFinding, files, shell_word,
         store::{passed_over, strays},
     },
     store::engine::{READ_ONLY, find_damage},
 };
 
-pub(super) fn check(project: &Project, options: &OpenOptions) -> Vec<Finding> {
+pub(super) fn check(project: &Project, options: &OpenOptions) -> Vec<SetupFinding> {
     let location = match project.locator.locate() {
         Ok(location) => location,
         Err(error) => return vec![failed(error)],
     };
     let mut findings = vec![health(project, options, &location).unwrap_or_else(failed)];
     if (Locator { given: None, ..project.locator.clone() }).locate().is_ok_and(|shared| shared != location) {
-        findings.push(Finding::warning(
+        findings.push(SetupFinding::warning(
             "store",
             "--db or STIGMERGY_DB_PATH names this store, but clients that start without them use another",
             "run `stigmergy-mcp init` in the same way, which saves the choice",
@@ -36,7 +36,7 @@ pub(super) fn check(project: &Project, options: &OpenOptions) -> Vec<Finding> {
     }
     if options.overrides_saved_token(&project.locator, &location) {
         let fix = "unset the variable, or run `stigmergy-mcp init` to save it";
-        findings.push(Finding::warning("store", OVERRIDDEN_TOKEN, fix));
+        findings.push(SetupFinding::warning("store", OVERRIDDEN_TOKEN, fix));
     }
     if location.is_shared() && findings[0].level != Level::Fault {
         findings.push(super::shared::time_a_hook(project, options));
@@ -47,13 +47,15 @@ pub(super) fn check(project: &Project, options: &OpenOptions) -> Vec<Finding> {
     if let Location::File(path) = &location {
         let orphan = location::companion(path, location::ORPHAN_SUFFIX);
         let message = format!("{} is the log of a store that has gone", orphan.display());
-        findings.extend(orphan.exists().then(|| Finding::warning("store", message, location::ORPHAN_ADVICE)));
+        findings.extend(
+            orphan.exists().then(|| SetupFinding::warning("store", message, location::ORPHAN_ADVICE)),
+        );
     }
     findings
 }
 
 /// The clone's own file, if it still holds notes although `init` has chosen another store.
-fn left_behind(project: &Project, options: &OpenOptions, in_use: &Location) -> Option<Finding> {
+fn left_behind(project: &Project, options: &OpenOptions, in_use: &Location) -> Option<SetupFinding> {
     let path = project.git()?.own_dir().join(location::DEFAULT_FILE);
     let is_in_use = matches!(in_use, Location::File(used) if files::real(used) == files::real(&path));
     let mut options = options.clone();
@@ -63,16 +65,16 @@ fn left_behind(project: &Project, options: &OpenOptions, in_use: &Location) -> O
     (store.engine.summary().ok()?.traces() > 0).then(|| passed_over(project, &path))
 }
 
-fn health(project: &Project, options: &OpenOptions, location: &Location) -> Result<Finding> {
+fn health(project: &Project, options: &OpenOptions, location: &Location) -> Result<SetupFinding> {
     if let Location::File(path) = location {
         project.git().map_or(Ok(()), |git| location::vet(git, path))?;
         if !path.exists() {
             let message = format!("{} does not exist, so hooks do nothing", path.display());
-            return Ok(Finding::fault("store", message, "run `stigmergy-mcp init`"));
+            return Ok(SetupFinding::fault("store", message, "run `stigmergy-mcp init`"));
         }
         if let Some(damage) = find_damage(path, &options.database)? {
             let message = format!("{} is damaged ({})", path.display(), excerpt(&damage, 120));
-            return Ok(Finding::fault("store", message, how_to_salvage(path)));
+            return Ok(SetupFinding::fault("store", message, how_to_salvage(path)));
         }
     }
     let mut options = options.clone();
@@ -87,7 +89,7 @@ fn health(project: &Project, options: &OpenOptions, location: &Location) -> Resu
     };
     let summary = store.engine.summary()?;
     let (traces, claims) = (counted(summary.traces(), "note"), counted(summary.claims.len() as u64, "claim"));
-    Ok(Finding::ok(
+    Ok(SetupFinding::ok(
         "store",
         format!("{} is sound, with {traces} and {claims}{limit}", store.engine.describe()),
     ))
@@ -109,6 +111,6 @@ fn how_to_salvage(path: &Path) -> String {
     )
 }
 
-fn failed(error: Error) -> Finding {
-    Finding::fault("store", error.message(), error.hint().unwrap_or("run `stigmergy-mcp init`"))
+fn failed(error: Error) -> SetupFinding {
+    SetupFinding::fault("store", error.message(), error.hint().unwrap_or("run `stigmergy-mcp init`"))
 }

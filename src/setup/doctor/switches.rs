@@ -8,22 +8,22 @@ use crate::{
     PROGRAM,
     base::error::Result,
     clients::{
-        Client,
+        Client, claude,
         settings::Syntax,
         switches::{NEAREST_FOLDER, Off, ROOT, Switch},
     },
     project::location::Locator,
-    setup::{Finding, Project, document::Document, files},
+    setup::{Project, SetupFinding, document::Document, files},
 };
 
 /// `scope` has our own files, whose faults are reported elsewhere.
-pub(super) fn check(project: &Project, scope: &Project, client: &'static Client) -> Vec<Finding> {
+pub(super) fn check(project: &Project, scope: &Project, client: &'static Client) -> Vec<SetupFinding> {
     let (mut layers, mut findings) = (Vec::new(), Vec::new());
     for path in layers_of(project, client) {
         match read(&path) {
             Ok(document) => layers.extend(document.map(|document| (project.shown(&path), document))),
             Err(_) if scope.files_of(client).iter().any(|(ours, _)| *ours == path) => {}
-            Err(error) => findings.push(Finding::warning(
+            Err(error) => findings.push(SetupFinding::warning(
                 client.name,
                 error.to_string(),
                 "mend it, since it may turn us off",
@@ -55,10 +55,20 @@ pub(super) fn check(project: &Project, scope: &Project, client: &'static Client)
                 format!("remove `{key}` from it; to keep that store, name it with `stigmergy-mcp init --db`")
             }
         };
-        Some(Finding::fault(client.name, format!("{name} turns {stops} off"), fix))
+        Some(SetupFinding::fault(client.name, format!("{name} turns {stops} off"), fix))
     };
     findings.extend(client.setup.switches.keys.iter().filter_map(fault));
     findings
+}
+
+/// Whether Claude Code's settings enable our plugin, from whichever marketplace.
+pub(super) fn has_claudes_plugin(project: &Project) -> bool {
+    let layers = layers_of(project, &claude::CLIENT).into_iter().filter_map(|path| read(&path).ok()?);
+    let enabled = |document: Document| {
+        let mut plugins = document.get(&["enabledPlugins"])?.as_object()?.iter();
+        plugins.find(|(name, _)| name.starts_with("stigmergy@"))?.1.as_bool()
+    };
+    layers.filter_map(enabled).next_back() == Some(true)
 }
 
 fn is_off(project: &Project, off: &Off, document: &Document, value: &Value) -> bool {

@@ -12,17 +12,17 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{settings, settings::Opened};
+use super::{settings, settings::ParsedFile};
 use crate::{
     PROGRAM,
     base::text::excerpt,
     clients::{
         Client, Hooks, Samples, claude, cursor,
-        settings::{Content, Handover, SettingsFile},
+        settings::{FileContent, Handover, SettingsFile},
     },
     serve::client::McpClient,
     setup::{
-        FOLDER_VARIABLE, Finding, Project,
+        FOLDER_VARIABLE, Project, SetupFinding,
         entries::{hooks, server},
     },
 };
@@ -32,22 +32,22 @@ pub(super) const FILE: &str = "stigmergy-doctor.txt";
 const NOTE: &str = "A trial note from the doctor";
 
 /// The program on PATH need not be the one that is running.
-pub(super) fn version(project: &Project) -> Option<Finding> {
+pub(super) fn version(project: &Project) -> Option<SetupFinding> {
     let (path, ours) = (project.on_path(PROGRAM).into_iter().next()?, env!("CARGO_PKG_VERSION"));
     let said = output_of(Command::new(&path).arg("--version"), "").unwrap_or_default();
     (said.split_whitespace().last() != Some(ours)).then(|| {
         let message = format!("{} is not version {ours}, as this program is", path.display());
-        Finding::warning("program", message, "replace it with this one, or take it off PATH")
+        SetupFinding::warning("program", message, "replace it with this one, or take it off PATH")
     })
 }
 
-pub(super) fn run(project: &Project, scope: &Project, client: &'static Client) -> Finding {
+pub(super) fn run(project: &Project, scope: &Project, client: &'static Client) -> SetupFinding {
     let scratch = tempfile::Builder::new().prefix("stigmergy-doctor-").tempdir();
     match scratch
         .and_then(|scratch| Trial { project, store: &scratch.path().join("trial.db") }.of(scope, client))
     {
-        Ok(message) => Finding::ok(client.name, format!("in a scratch store, {message}")),
-        Err(cause) => Finding::fault(
+        Ok(message) => SetupFinding::ok(client.name, format!("in a scratch store, {message}")),
+        Err(cause) => SetupFinding::fault(
             client.name,
             excerpt(&cause.to_string(), 400),
             format!("check the options in its settings, and that `{PROGRAM}` on PATH is this program"),
@@ -81,7 +81,7 @@ impl Trial<'_> {
         if lines_run > 0 {
             seen += "; run as the client runs them, the hook commands delivered one";
         }
-        if client.setup.files.iter().any(|file| matches!(file.content, Content::Plugin(_))) {
+        if client.setup.files.iter().any(|file| matches!(file.content, FileContent::Plugin(_))) {
             for payload in [self.samples(hooks).start, self.samples(hooks).edit] {
                 let command = self.program(&["hook", client.name]);
                 expect_note(command, &payload.to_string(), "the plugin's hook command")?;
@@ -122,7 +122,7 @@ impl Trial<'_> {
 
     /// A new agent must hear of the danger at its start, and another before a blind edit. Gives the number
     /// of commands that it ran.
-    fn try_hooks(&self, runner: &Client, file: &Opened) -> io::Result<usize> {
+    fn try_hooks(&self, runner: &Client, file: &ParsedFile) -> io::Result<usize> {
         let Some(entries) = file.hooks else { return Ok(0) };
         let mut own_hooks = runner.setup.files.iter().filter_map(SettingsFile::hook_entries);
         let may_join = own_hooks.any(|hooks| hooks.handover == Handover::JoinedToLine);

@@ -51,7 +51,7 @@ pub(super) fn set(text: &str, path: &[&str], value: Option<&Value>) -> Parsed<St
                     .extend(fields.iter().map(|(key, field)| format!("{key} = {}{newline}", inline(field))));
             }
             (None, _) => {
-                // It starts as the line of the field before it does, which may be with dotted keys.
+                // The new line starts like that of the field before it, which may have dotted keys.
                 let (key, span) = parent.and_then(last_field).unwrap_or_default();
                 let start = &text[line_start(text, key)..key];
                 let end = text[span.end..].find(['\r', '\n']).map_or(text.len(), |length| span.end + length);

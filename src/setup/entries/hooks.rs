@@ -7,14 +7,14 @@ use serde_json::{Map, Value, json};
 use super::server::option;
 use crate::{
     PROGRAM,
-    clients::{installed, installed::Handler, settings::HookEntries},
+    clients::{installed, installed::HookHandler, settings::HookEntries},
     notes::observation::Guard,
     setup::document::{Document, Parsed},
 };
 
 /// The `--guard` for each event, carried from one of a client's files to the next.
 pub(in crate::setup) struct Guards {
-    /// From `init --guard`. It comes before anything in the files.
+    /// The mode given to `init --guard`, which overrides any in the files.
     pub(in crate::setup) chosen: Option<&'static str>,
     earlier: BTreeMap<&'static str, &'static str>,
 }
@@ -34,7 +34,7 @@ impl Guards {
 /// The words of the endings that only keep a missing or failing program from holding up the client.
 const FORGIVING_WORDS: [&str; 6] = [";", "||", "exit", "0", "true", "2>/dev/null"];
 
-impl Handler {
+impl HookHandler {
     /// The command's words, without an ending such as `; exit 0`.
     fn own_words(&self) -> Vec<String> {
         let line = self.command.replace(';', " ; ").replace("--guard=", "--guard ");
@@ -88,7 +88,7 @@ impl HookEntries {
             self.all().flat_map(|(event, _)| handlers(document, event)).find_map(|it| it.guard());
         for (event, matcher) in self.all() {
             document.array(&["hooks", event])?;
-            let written = handlers(document, event).first().map_or(guard_in_file, Handler::guard);
+            let written = handlers(document, event).first().map_or(guard_in_file, HookHandler::guard);
             let guard =
                 guards.settle(event, written).map(|mode| format!(" --guard {mode}")).unwrap_or_default();
             let arguments = format!("hook {}{guard}{}", self.client, self.ending());
@@ -113,7 +113,7 @@ impl HookEntries {
             .map(|(_, other)| other.map(Value::from))
             .filter(|other| *other != matcher)
             .collect();
-        let for_this_entry = |document: &Document| -> Vec<Handler> {
+        let for_this_entry = |document: &Document| -> Vec<HookHandler> {
             handlers(document, event)
                 .into_iter()
                 .filter(|handler| !others.contains(&handler.matcher))
@@ -170,7 +170,7 @@ impl HookEntries {
     }
 }
 
-pub(in crate::setup) fn handlers(document: &Document, event: &str) -> Vec<Handler> {
+pub(in crate::setup) fn handlers(document: &Document, event: &str) -> Vec<HookHandler> {
     document.get(&["hooks", event]).map(installed::handlers).unwrap_or_default()
 }
 

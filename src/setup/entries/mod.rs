@@ -7,11 +7,11 @@ pub(super) mod server;
 use self::hooks::Guards;
 use super::{
     document::{Document, Parsed},
-    journal::Record,
+    journal::UndoRecord,
 };
-use crate::clients::{Client, settings::Content};
+use crate::clients::{Client, settings::FileContent};
 
-impl Content {
+impl FileContent {
     /// `text` is `None` where there is no file yet.
     pub(super) fn add(
         &self,
@@ -35,7 +35,7 @@ impl Content {
     }
 
     /// Gives `None` if the file should go.
-    pub(super) fn remove(&self, text: &str, record: Option<&Record>) -> Parsed<Option<String>> {
+    pub(super) fn remove(&self, text: &str, record: Option<&UndoRecord>) -> Parsed<Option<String>> {
         let Self::Entries { syntax, server, hooks } = self else {
             return Ok((!plugin::is_ours(text)).then(|| text.to_owned()));
         };

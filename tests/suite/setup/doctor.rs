@@ -48,6 +48,18 @@ fn creates_nothing_where_nothing_is_set_up() {
 }
 
 #[test]
+fn claude_codes_plugin_counts_as_a_client() {
+    let repo = Dir::repo().installed();
+    repo.make_store();
+    let settings = |is_on| format!(r#"{{"enabledPlugins": {{"stigmergy@stigmergy-mcp": {is_on}}}}}"#);
+    repo.write_at_home(".claude/settings.json", &settings(true));
+    assert_eq!(findings(&repo, "fault"), "");
+    assert_has(&findings(&repo, "note"), "our plugin is enabled");
+    repo.write(".claude/settings.local.json", settings(false));
+    assert_has(&findings(&repo, "fault"), "no client is set up");
+}
+
+#[test]
 fn names_each_fault_with_its_fix() {
     type Case = (fn(&Dir), &'static str, &'static str);
     let cases: [Case; 10] = [

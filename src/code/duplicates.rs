@@ -54,21 +54,26 @@ pub(super) fn namespace(path: &str) -> &str {
 }
 
 fn new_entries(path: &str, old: &FileSymbols<'_>, new: &FileSymbols<'_>) -> Vec<NewName> {
-    let taken = old.definitions.iter().zip(old.keys(path)).filter(|(it, _)| old.is_exclusive(it));
-    let known: HashSet<u64> = taken.filter_map(|(_, key)| key).collect();
+    // A name that was only declared before, as by a prototype, is still free to be defined.
+    let mut is_taken: HashMap<u64, bool> = HashMap::new();
+    for (definition, key) in
+        old.definitions.iter().zip(old.keys(path)).filter_map(|(it, key)| Some((it, key?)))
+    {
+        *is_taken.entry(key).or_default() |= old.is_exclusive(definition);
+    }
     let (mut entries, mut above) = (Vec::new(), 0);
     for ((definition, key), condition) in new.definitions.iter().zip(new.keys(path)).zip(new.conditions(path))
     {
         let Some(key) = key else { continue };
-        if known.contains(&key) {
-            above = key;
-        } else if new.is_exclusive(definition) {
+        if is_taken.get(&key) != Some(&true) && new.is_exclusive(definition) {
             // What a type holds has entries of its own.
             let end =
                 if definition.sort == Sort::Function { definition.whole.end } else { definition.head.end };
             let text = Vec::from_iter((definition.head.start..end).map(|at| new.code.text(at)));
             let text_and_place = hash((key, above, text));
             entries.push(NewName { added: Added::new(new, definition), key, condition, text_and_place });
+        } else if is_taken.contains_key(&key) {
+            above = key;
         }
     }
     entries

@@ -29,6 +29,7 @@ fn one_name_in_one_scope_clashes() {
     for [path, file, ours, theirs, name] in [
         ["a.py", PYTHON, "def test_it():\n    a()", "def test_it():\n    b()", "test_it"],
         ["a.py", PYTHON, "def f():\n    a()", "def f():\n    a()", "f"],
+        ["a.py", "<1>\nlog = get()\n<2>", "def f(): pass", "def f(): pass", "f"],
         ["a.py", PYTHON, "LIMIT = 1", "LIMIT = 2", "LIMIT"],
         ["a.py", CLASS, "    def f(self): pass", "    def f(self, a): pass", "f"],
         ["a.c", C, "int f(int a) {}", "int f(char *a) {}", "f"],

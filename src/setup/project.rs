@@ -108,23 +108,14 @@ impl Project {
     /// The clients with a file that names this program. A file that two clients read is not enough by itself.
     pub(crate) fn clients_set_up(&self) -> Vec<&'static Client> {
         let is_set_up = |client: &&'static Client| {
-            let (ours, lacking): (Vec<_>, Vec<_>) = self
-                .files_of(client)
-                .into_iter()
-                .map(|(path, _)| path)
-                .partition(|path| self.has_entries(path));
+            let (ours, lacking): (Vec<_>, Vec<_>) =
+                self.files_of(client).into_iter().map(|(path, _)| path).partition(|path| has_entries(path));
             let others = CLIENTS.iter().filter(|other| *other != client);
             let shared: Vec<PathBuf> =
                 others.flat_map(|other| self.files_of(other)).map(|(path, _)| path).collect();
             lacking.is_empty() || ours.iter().any(|path| !shared.contains(path))
         };
         CLIENTS.into_iter().filter(is_set_up).collect()
-    }
-
-    /// A client's own records in the home folder may name the program for other reasons.
-    fn has_entries(&self, path: &Path) -> bool {
-        let names_server = || std::fs::read_to_string(path).is_ok_and(|text| text.contains("--replies"));
-        mentions_us(path) && (!path.ends_with(".claude.json") || names_server())
     }
 
     pub(super) fn on_path(&self, program: &str) -> Vec<PathBuf> {
@@ -177,6 +168,14 @@ impl SettingsFile {
 fn first_there(mut paths: impl Iterator<Item = PathBuf> + Clone) -> PathBuf {
     let first = paths.clone().next().unwrap_or_default();
     paths.find(|path| path.exists()).unwrap_or(first)
+}
+
+/// Claude Code's own files also name this program as a plugin's marketplace, or as the folder of a project.
+fn has_entries(path: &Path) -> bool {
+    let names = [".claude.json", "settings.json", "settings.local.json"];
+    let is_claudes = names.iter().any(|name| path.ends_with(name));
+    let runs_program = |text: String| text.contains("--replies") || text.contains(" hook ");
+    mentions_us(path) && (!is_claudes || std::fs::read_to_string(path).is_ok_and(runs_program))
 }
 
 /// Whether a file names this program, even if it no longer parses.

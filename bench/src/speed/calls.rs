@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 use super::population::{Population, Shape};
 use super::report::{Measurement, Report, Server, Target};
 use super::store::Store;
+use super::turns::{cpu_ms_each, cpu_time, warm};
 use super::{Bench, Section, memory};
 use crate::hook::{self, Event, ToolUse};
-use crate::mcp::Client;
+use crate::mcp::{Client, Reply};
 use crate::output::grouped;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,6 +77,13 @@ impl Call {
         }
     }
 
+    /// An empty answer is quick, and must not pass for a fast one.
+    pub fn check(self, reply: &Reply) -> Result<()> {
+        let is_write = matches!(self, Self::Claim | Self::Deposit);
+        ensure!(is_write || reply.text().contains("Reworked"), "{} found no trace", self.name());
+        Ok(())
+    }
+
     fn is_in_the_original(self) -> bool {
         matches!(self, Self::Sense | Self::SenseDefault | Self::Gradient | Self::Reinforce | Self::Deposit)
     }
@@ -100,16 +108,17 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     let mut at_a_thousand = Vec::new();
     for size in bench.args.sizes() {
         let population = Population::new(size, Shape::Mixed);
-        let ours = time_calls(
-            bench,
-            &Store::imported(&bench.product, &population)?,
-            &population,
-            Server::Stigmergy,
-        )?;
+        let stores = bench.programs().map(|(server, it)| Ok((server, Store::imported(it, &population)?)));
+        let timed = time_calls(bench, &stores.collect::<Result<Vec<_>>>()?, &population)?;
+        let (ours, earlier): (Vec<_>, Vec<_>) =
+            timed.into_iter().partition(|it| it.server == Server::Stigmergy);
         let mut theirs = Vec::new();
         if let Some(peer) = bench.peer.as_ref().filter(|_| size <= bench.args.peer_max) {
-            theirs =
-                time_calls(bench, &Store::in_original_format(peer, &population)?, &population, Server::Peer)?;
+            theirs = time_calls(
+                bench,
+                &[(Server::Peer, Store::in_original_format(peer, &population)?)],
+                &population,
+            )?;
         }
 
         for (call, row) in Call::ALL.into_iter().zip(&ours) {
@@ -132,28 +141,31 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
         if size == 1000 {
             at_a_thousand.clone_from(&ours);
         }
-        report.measurements.extend(ours.into_iter().chain(theirs));
+        report.measurements.extend(ours.into_iter().chain(earlier).chain(theirs));
     }
     Ok(())
 }
 
 fn time_calls(
     bench: &Bench,
-    store: &Store,
+    stores: &[(Server, Store)],
     population: &Population,
-    server: Server,
 ) -> Result<Vec<Measurement>> {
-    for sample in 0..bench.args.samples.get() {
-        store.write_file(&population.pick(sample).area, sample)?;
+    let mut sides = Vec::new();
+    for (server, store) in stores {
+        for sample in 0..bench.args.samples.get() {
+            store.write_file(&population.pick(sample).area, sample)?;
+        }
+        sides.push((*server, store, store.serve()?));
     }
-    let mut client = store.serve()?;
+    let is_peer = stores.iter().any(|(server, _)| *server == Server::Peer);
     let mut rows = Vec::new();
-    for call in Call::ALL.into_iter().filter(|call| server == Server::Stigmergy || call.is_in_the_original())
-    {
+    for call in Call::ALL.into_iter().filter(|call| !is_peer || call.is_in_the_original()) {
         bench.progress.describe(&format!("{} at {}", call.name(), grouped(population.size as f64)));
         // A small store must stay near its stated size.
         let most = if call == Call::Deposit { population.size.div_ceil(2) } else { usize::MAX };
-        let times = bench.sample(most, |sample| {
+        let before = Vec::from_iter(sides.iter().map(|(.., client)| cpu_time(client.pid())));
+        let times = bench.alternate(&mut sides, most, |(_, store, client), sample| {
             let (tool, arguments) = call.request(population, sample);
             if call == Call::AnnouncedBriefing {
                 let tool =
@@ -161,13 +173,13 @@ fn time_calls(
                 hook::fire(store.command(&[]), "bench", &Event::Before(tool))?;
             }
             let (time, reply) = client.time(tool, &arguments)?;
-            // An empty answer is quick, and must not pass for a fast one.
-            let is_write = matches!(call, Call::Claim | Call::Deposit);
-            ensure!(is_write || reply.text().contains("Reworked"), "{} found no trace", call.name());
-            Ok(time)
+            call.check(&reply).map(|()| time)
         })?;
-        let row = Measurement::new(Section::Calls, call.name(), population.size, &times);
-        rows.push(Measurement { server, file_mb: Some(store.file_mb()), ..with_memory(row, &client) });
+        for (((server, store, client), times), before) in sides.iter().zip(times).zip(before) {
+            let row = Measurement::new(Section::Calls, call.name(), population.size, warm(&times));
+            let (cpu_ms, file_mb) = (cpu_ms_each(client.pid(), before, times.len()), Some(store.file_mb()));
+            rows.push(Measurement { server: *server, cpu_ms, file_mb, ..with_memory(row, client) });
+        }
     }
     Ok(rows)
 }

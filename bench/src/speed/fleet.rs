@@ -18,7 +18,7 @@ use super::{Bench, Section};
 use crate::hook::{self, Event, ToolUse};
 
 /// The mix of calls has six reads to four writes.
-const MIX: [Call; 10] = [
+pub const MIX: [Call; 10] = [
     Call::Deposit,
     Call::Briefing,
     Call::Sense,
@@ -34,7 +34,7 @@ const MIX: [Call; 10] = [
 /// After this many calls an agent edits a file, and a real hook runs before and after.
 const CALLS_FOR_EACH_EDIT: usize = 40;
 /// A hook gives up at this age, and need not say so.
-const HOOK_DEADLINE: Duration = Duration::from_millis(850);
+const HOOK_DEADLINE: Duration = Duration::from_secs(3);
 const AFTER_AN_ERROR: Duration = Duration::from_millis(200);
 
 pub fn measure(bench: &Bench, url: &str, report: &mut Report) -> Result<()> {
@@ -82,21 +82,26 @@ pub fn measure(bench: &Bench, url: &str, report: &mut Report) -> Result<()> {
     let moved = agents.iter().filter(|agent| agent.has_moved).count();
     report.check(format!("{}: agents cut off by the kill, and moved", load.name), moved as f64, None);
 
-    let Some(crash) = &bench.args.crash_db else { return Ok(()) };
-    let name = format!("{}, its database killed", load.name);
-    agents.iter_mut().for_each(|agent| agent.ledger.errors.clear());
-    let status = fleet.work_during(&mut agents, || {
-        thread::sleep(bench.args.seconds / 2);
-        let status = Command::new("sh").args(["-c", crash]).stdout(std::io::stderr()).status();
-        thread::sleep(bench.args.seconds / 2);
-        status
-    })?;
-    ensure!(status.success(), "--crash-db ended with {status}");
-    let ledgers: Vec<_> = agents.iter().map(|agent| &agent.ledger).collect();
-    let failed = ledgers.iter().map(|ledger| ledger.errors.len()).sum::<usize>();
-    report.check(format!("{name}: calls that failed meanwhile"), failed as f64, Target::AtLeast(1.0));
-    ledger::check_writes(&name, &store, &ledgers, report)?;
-    report.faults(format!("{name}: granted claims lost"), lost_claims(&agents, &survivor)?);
+    if let Some(crash) = &bench.args.crash_db {
+        let name = format!("{}, its database killed", load.name);
+        agents.iter_mut().for_each(|agent| agent.ledger.errors.clear());
+        let status = fleet.work_during(&mut agents, || {
+            thread::sleep(bench.args.seconds / 2);
+            let status = Command::new("sh").args(["-c", crash]).stdout(std::io::stderr()).status();
+            thread::sleep(bench.args.seconds / 2);
+            status
+        })?;
+        ensure!(status.success(), "--crash-db ended with {status}");
+        let ledgers: Vec<_> = agents.iter().map(|agent| &agent.ledger).collect();
+        let failed = ledgers.iter().map(|ledger| ledger.errors.len()).sum::<usize>();
+        report.check(format!("{name}: calls that failed meanwhile"), failed as f64, Target::AtLeast(1.0));
+        ledger::check_writes(&name, &store, &ledgers, report)?;
+        report.faults(format!("{name}: granted claims lost"), lost_claims(&agents, &survivor)?);
+    }
+    if let Some(log) = &bench.args.db_log {
+        let alone = super::pgbench::measure(bench, store, url, log, &population)?;
+        report.check("pgbench running the same statements: calls a second".into(), alone, None);
+    }
     Ok(())
 }
 

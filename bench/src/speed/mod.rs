@@ -10,11 +10,14 @@ mod forecast;
 mod hooks;
 mod ledger;
 mod memory;
+mod pgbench;
 pub mod population;
 mod relay;
 mod replica;
 mod report;
+mod server;
 pub mod store;
+mod turns;
 pub mod worktrees;
 mod writers;
 
@@ -27,7 +30,7 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use serde::Serialize;
 
-use self::report::Report;
+use self::report::{Measurement, Report, Server};
 use crate::output::{self, Progress};
 use crate::program::{Program, Servers};
 
@@ -47,7 +50,7 @@ pub struct Args {
     /// The largest size at which the peer is measured
     #[arg(long, value_name = "N", default_value_t = 100_000)]
     peer_max: usize,
-    /// The number of traces for `hooks`, `awkward` and `writers`
+    /// The number of traces for `hooks`, `awkward`, `writers` and `server`
     #[arg(long, value_name = "N", default_value = "100000")]
     loaded: NonZeroUsize,
     /// The most samples of one measure
@@ -59,12 +62,15 @@ pub struct Args {
     /// The number of writing processes
     #[arg(long, value_name = "N", default_value = "32")]
     writers: NonZeroUsize,
-    /// A scratch PostgreSQL database for `fleet` and `distance`; the projects made in it are left behind
+    /// A scratch PostgreSQL database for `server`, `fleet` and `distance`; the projects made in it are left behind
     #[arg(long, value_name = "URL")]
     db: Option<String>,
     /// A shell command that kills --db and starts it again; `fleet` then ends with a spell in which it runs
     #[arg(long, value_name = "COMMAND", requires = "db")]
     crash_db: Option<String>,
+    /// The log file of --db's server; `fleet` then learns its statements there, and has pgbench run them
+    #[arg(long, value_name = "PATH", requires = "db")]
+    db_log: Option<PathBuf>,
     /// The number of traces for `fleet`
     #[arg(long, value_name = "N", default_value = "1000000")]
     fleet_traces: NonZeroUsize,
@@ -92,9 +98,13 @@ pub struct Args {
     /// Another tool's Claude Code hook, timed before an edit in `forecast` and `crowd`, such as "clash check"
     #[arg(long, value_name = "COMMAND")]
     peer_hook: Option<String>,
-    /// An earlier stigmergy-mcp binary, timed right after ours in each section but `forecast`, `crowd` and `distance`
+    /// An earlier stigmergy-mcp binary. It alternates with ours in `calls`, `hooks` and `server`, and follows it in
+    /// `startup`, `commands`, `awkward`, `writers` and `bulk`
     #[arg(long, value_name = "PATH")]
     baseline: Option<PathBuf>,
+    /// A scratch database for the baseline, if its format is older [default: --db]
+    #[arg(long, value_name = "URL", requires = "baseline")]
+    baseline_db: Option<String>,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
@@ -123,6 +133,8 @@ pub enum Section {
     Writers,
     /// Import, export and opening the original's database
     Bulk,
+    /// The processor time of one HTTP server on --db, for each tool and for a mix from many agents
+    Server,
     /// Two HTTP replicas on --db, one killed midway
     Fleet,
     /// Hooks far from --db, and far from a server on it: round trips, and refusals dropped
@@ -141,7 +153,10 @@ impl Args {
 
     fn sections(&self) -> Vec<Section> {
         let is_wanted = |section: &Section| match self.sections[..] {
-            [] => *section != Section::Distance && (*section == Section::Fleet) == self.db.is_some(),
+            [] => {
+                !matches!(section, Section::Server | Section::Distance)
+                    && (*section == Section::Fleet) == self.db.is_some()
+            }
             _ => self.sections.contains(section),
         };
         Section::value_variants().iter().copied().filter(is_wanted).collect()
@@ -151,6 +166,7 @@ impl Args {
 struct Bench<'a> {
     args: &'a Args,
     product: Program,
+    baseline: Option<Program>,
     peer: Option<Program>,
     peer_hook: Option<Program>,
     progress: &'a Progress,
@@ -170,6 +186,7 @@ impl Bench<'_> {
             Section::Awkward => awkward::measure(self, report),
             Section::Writers => writers::measure(self, report),
             Section::Bulk => bulk::measure(self, report),
+            Section::Server => server::measure(self, self.args.db.as_deref().unwrap_or_default(), report),
             Section::Distance => distance::measure(self, self.args.db.as_deref().unwrap_or_default(), report),
             Section::Fleet => fleet::measure(self, self.args.db.as_deref().unwrap_or_default(), report),
         }
@@ -195,7 +212,7 @@ pub fn run(args: &Args) -> Result<()> {
     let sections = args.sections();
     let url = args.db.as_deref().unwrap_or_default();
     ensure!(
-        !sections.iter().any(|it| matches!(it, Section::Fleet | Section::Distance))
+        !sections.iter().any(|it| matches!(it, Section::Server | Section::Fleet | Section::Distance))
             || url.starts_with("postgres"),
         "this section needs a scratch database; pass --db postgres://…"
     );
@@ -203,18 +220,23 @@ pub fn run(args: &Args) -> Result<()> {
     let mut report = Report::default();
     let progress = Progress::new("measuring", sections.len());
     let peer_hook = args.peer_hook.as_deref().map(Program::parse).transpose()?;
-    let bench = Bench { args, product, peer, peer_hook, progress: &progress };
     let baseline = args.baseline.as_deref().map(|path| Program::product(Some(path))).transpose()?;
-    let baseline = baseline.map(|product| Bench { product, peer: None, peer_hook: None, ..bench });
+    let bench = Bench { args, product, baseline: baseline.clone(), peer, peer_hook, progress: &progress };
+    let baseline =
+        baseline.map(|product| Bench { product, baseline: None, peer: None, peer_hook: None, ..bench });
     for section in sections {
         bench.measure(section, &mut report)?;
-        if let Some(baseline) = &baseline
-            && !matches!(section, Section::Forecast | Section::Crowd | Section::Distance)
-        {
+        let follows = matches!(
+            section,
+            Section::Startup | Section::Commands | Section::Awkward | Section::Writers | Section::Bulk
+        );
+        if let Some(baseline) = baseline.as_ref().filter(|_| follows) {
             let mut earlier = Report::default();
             baseline.measure(section, &mut earlier).context("the baseline failed")?;
-            report.compare_with(section, earlier);
+            let rows = earlier.measurements.into_iter();
+            report.measurements.extend(rows.map(|row| Measurement { server: Server::Baseline, ..row }));
         }
+        report.compare_with_baseline(section);
         progress.advance();
     }
     drop(progress);

@@ -45,6 +45,10 @@ impl Replica {
         }
         Ok(replica)
     }
+
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
 }
 
 /// Dropping a replica kills it without warning.

@@ -33,6 +33,8 @@ pub struct Measurement {
     pub p50_ms: f64,
     pub p99_ms: f64,
     pub max_ms: f64,
+    /// The server's processor time for each call.
+    pub cpu_ms: Option<f64>,
     pub per_second: Option<f64>,
     pub heap_mb: Option<f64>,
     pub peak_mb: Option<f64>,
@@ -52,6 +54,7 @@ impl Measurement {
             p50_ms: at(0.5),
             p99_ms: at(0.99),
             max_ms: at(1.0),
+            cpu_ms: None,
             per_second: None,
             heap_mb: None,
             peak_mb: None,
@@ -91,23 +94,24 @@ impl Report {
         self.checks.push(Check { name, value, target, met, is_fault: false });
     }
 
-    /// Adds the baseline's times for a section, and ours as multiples of them.
-    pub fn compare_with(&mut self, section: Section, baseline: Self) {
-        let mut logarithms = Vec::new();
-        for earlier in baseline.measurements {
-            let is_ours = |row: &&Measurement| {
-                row.server == Server::Stigmergy && row.section == section && row.label() == earlier.label()
-            };
-            if let Some(ours) = self.measurements.iter().find(is_ours) {
-                let ratio = ours.p50_ms / earlier.p50_ms;
-                logarithms.push(ratio.ln());
-                self.check(format!("{}: times the baseline", earlier.label()), ratio, None);
-            }
-            self.measurements.push(Measurement { server: Server::Baseline, ..earlier });
-        }
+    /// Adds our times in a section, and our processor times, as multiples of the baseline's.
+    pub fn compare_with_baseline(&mut self, section: Section) {
+        self.compare(section, "times the baseline", |row| Some(row.p50_ms));
+        self.compare(section, "times the baseline's CPU", |row| row.cpu_ms);
+    }
+
+    fn compare(&mut self, section: Section, name: &str, value: fn(&Measurement) -> Option<f64>) {
+        let rows =
+            |server| self.measurements.iter().filter(move |it| it.server == server && it.section == section);
+        let ratios = Vec::from_iter(rows(Server::Baseline).filter_map(|earlier| {
+            let ours = rows(Server::Stigmergy).find(|ours| ours.label() == earlier.label())?;
+            Some((ours.label(), value(ours)? / value(earlier)?))
+        }));
+        let logarithms = Vec::from_iter(ratios.iter().map(|(_, ratio)| ratio.ln()));
+        ratios.into_iter().for_each(|(label, ratio)| self.check(format!("{label}: {name}"), ratio, None));
         // One measure varies too much between runs to carry a target of its own.
         if let Some(logarithm) = mean(&logarithms) {
-            let name = format!("{}: times the baseline, geometric mean", name_of(&section));
+            let name = format!("{}: {name}, geometric mean", name_of(&section));
             self.check(name, logarithm.exp(), Target::AtMost(1.0));
         }
     }
@@ -135,8 +139,10 @@ impl fmt::Display for Report {
             let mut cells = vec![row.name.clone(), name_of(&row.server)];
             cells.extend([row.traces, row.samples].map(|count| grouped(count as f64)));
             cells.extend([row.p50_ms, row.p99_ms].map(rounded));
-            cells
-                .extend([row.per_second, row.heap_mb, row.peak_mb, row.file_mb].map(|v| or_dash(v, rounded)));
+            cells.extend(
+                [row.cpu_ms, row.per_second, row.heap_mb, row.peak_mb, row.file_mb]
+                    .map(|v| or_dash(v, rounded)),
+            );
             cells
         };
         let headings = [
@@ -146,6 +152,7 @@ impl fmt::Display for Report {
             ">samples",
             ">p50 ms",
             ">p99 ms",
+            ">CPU ms",
             ">a second",
             ">heap MB",
             ">peak MB",

@@ -105,6 +105,11 @@ impl Store {
         Self { root, ..self }
     }
 
+    /// The same project, reached by another URL.
+    pub fn through(self, url: &str) -> Self {
+        Self { db: url.into(), ..self }
+    }
+
     /// Puts a source file of about 5 kB there, which the server reads to see whether it has changed.
     pub fn write_file(&self, area: &str, version: usize) -> Result<PathBuf> {
         let file = self.root().join(area);

@@ -45,6 +45,17 @@ fn a_baseline_is_timed_in_the_same_run() {
     assert_eq!(ratio["value"], median("stigmergy") / median("baseline"));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_baseline_takes_every_sample_too_and_its_cpu_is_compared() {
+    let report = speed(&format!("--sections calls --sizes 100 --baseline {}", product()));
+    let [ours, theirs] = ["stigmergy", "baseline"]
+        .map(|server| row(&report["measurements"], &json!({"name": "gradient", "server": server})));
+    assert_eq!(ours["samples"], theirs["samples"]);
+    let ratio = row(&report["checks"], &json!({"name": "gradient at 100: times the baseline's CPU"}));
+    assert_eq!(ratio["value"], ours["cpu_ms"].as_f64().unwrap() / theirs["cpu_ms"].as_f64().unwrap());
+}
+
 #[test]
 fn the_forecast_is_timed_beside_a_peer_and_in_a_crowd() {
     let report = speed(

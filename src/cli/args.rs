@@ -143,8 +143,8 @@ pub(super) struct ServeArgs {
     #[arg(long, default_value = "json", value_parser = one_of([("json", Replies::Json), ("brief", Replies::Brief)]))]
     pub(super) replies: Replies,
     /// List every tool, or only what an agent with hooks needs; all of them answer either way
-    #[arg(long, default_value = "full", value_parser = one_of([("full", serve::Listing::Full), ("lean", serve::Listing::Lean)]))]
-    pub(super) tools: serve::Listing,
+    #[arg(long, default_value = "full", value_parser = one_of([("full", serve::ToolListing::Full), ("lean", serve::ToolListing::Lean)]))]
+    pub(super) tools: serve::ToolListing,
     /// Over stdio, make no store in a project that has none; calls fail there until `init` is run
     #[arg(long)]
     pub(super) no_create: bool,

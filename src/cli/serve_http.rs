@@ -15,11 +15,11 @@ use crate::{
     base::time,
     project::{PathStart, name as project_name},
     serve::{
-        Listing, Replies, Server, http,
+        Replies, Server, ToolListing, http,
         http::HttpSettings,
         web::{guard, guard::AllowList},
     },
-    store::engine::Reach,
+    store::engine::TokenReach,
 };
 
 #[derive(Args, Default)]
@@ -39,7 +39,7 @@ pub(super) fn run(
     context: &Context,
     address: SocketAddr,
     args: HttpArgs,
-    (replies, listing): (Replies, Listing),
+    (replies, listing): (Replies, ToolListing),
 ) -> Outcome {
     let locator = context.locator(PathStart::Root)?;
     let mut options = context.options()?;
@@ -47,7 +47,7 @@ pub(super) fn run(
     let store = context.open_with(&locator, options)?;
     let serves_all = store.engine.project().is_some()
         && project_name::chosen(context.project.as_deref(), &locator.workspace)?.is_none();
-    let reach = if serves_all { Reach::EveryProject } else { Reach::ThisProject };
+    let reach = if serves_all { TokenReach::EveryProject } else { TokenReach::ThisProject };
     let allowed = AllowList { hosts: args.allow_host, origins: args.allow_origin };
     Ok(http::serve(
         Server::new(store).replies(replies).listing(listing),

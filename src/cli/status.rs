@@ -15,7 +15,7 @@ use crate::{
     forecast::report::Work,
     notes::{query::Gradient, trace::Trace},
     project::PathStart,
-    store::engine::Summary,
+    store::engine::StoreSummary,
 };
 
 pub(super) fn run(context: &Context) -> Outcome {
@@ -47,7 +47,7 @@ pub(super) fn run(context: &Context) -> Outcome {
 fn text(
     place: &str,
     project: Option<&str>,
-    summary: &Summary,
+    summary: &StoreSummary,
     works: &[Work],
     strongest: &[Trace],
 ) -> String {

@@ -8,7 +8,7 @@ use crate::store::Link;
 #[cfg(feature = "http")]
 use crate::store::engine::AccessToken;
 #[cfg(feature = "http")]
-use crate::store::engine::Reach;
+use crate::store::engine::TokenReach;
 use crate::{
     advice::state::{Announcement, State},
     base::time::Millis,
@@ -209,7 +209,11 @@ impl TraceStore {
 #[cfg(feature = "http")]
 impl TraceStore {
     /// The store as a token's bearer may use it, and the token.
-    pub(crate) fn admit(&self, secret: &str, reach: Reach) -> crate::Result<Option<(Self, AccessToken)>> {
+    pub(crate) fn admit(
+        &self,
+        secret: &str,
+        reach: TokenReach,
+    ) -> crate::Result<Option<(Self, AccessToken)>> {
         Ok(self.engine.direct()?.admit(secret, reach)?.map(|(engine, token)| {
             let caller = Caller::remote(token.hash.get(..16).unwrap_or(&token.hash));
             (Self { engine: Link::Local(engine), caller }, token)

@@ -144,7 +144,7 @@ impl OpenOptions {
         Caller::new(workspace, state, location.is_shared().then(|| location.clone()))
     }
 
-    /// With the original's areas read as paths of this project.
+    /// The database's options, which read the original's areas as paths of this project.
     pub(crate) fn database_in(&self, workspace: &Workspace) -> engine::Options {
         let workspace = workspace.clone();
         engine::Options {

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::base::json;
 
-/// The surest name is first. They are hashes, because arguments are the user's.
+/// The names of one call, the surest first. They are hashes, because arguments are the user's.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct CallKey(pub(crate) Vec<String>);
 
@@ -23,7 +23,7 @@ impl CallKey {
         Self(by_id.into_iter().chain([hashed(&("tool", tool, arguments))]).collect())
     }
 
-    /// For a run of this program, by the words after its name.
+    /// Names a run of this program by the words after its name.
     pub(crate) fn for_command(arguments: &[String]) -> Self {
         Self(vec![hashed(&("command", arguments))])
     }

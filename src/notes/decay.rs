@@ -1,12 +1,12 @@
-//! How a trace fades, and the stored numbers that let an index find the strongest.
+//! How a note fades, and the stored numbers that let an index find the strongest.
 //!
-//! Traces fade at different rates, so no one index holds their order. Each is put in a class by
+//! Notes fade at different rates, so no one index holds their order. Each is put in a class by
 //! rounding its decay time up. Within a class, `rank` does not change with time and gives an upper
 //! bound on present strength, so a search can stop once the bound is below what it has found.
 
 use crate::base::time::{DAY, HOUR, Millis};
 
-/// Below this strength a trace is hidden from gradients and may be pruned.
+/// Below this strength a note is hidden from gradients and may be pruned.
 pub(crate) const FADED: f64 = 0.01;
 
 /// How far another machine's clock may be ahead of ours.
@@ -26,7 +26,7 @@ pub(crate) struct Decay {
 }
 
 impl Decay {
-    /// A row holds a pin as the sign of its hours, so every index that ranks traces covers it too.
+    /// A row holds a pin as the sign of its hours, so every index that ranks notes covers it too.
     pub(crate) fn stored(intensity: f64, signed_hours: f64, since: Millis) -> Self {
         Self { intensity, hours: signed_hours.abs(), since, is_pinned: signed_hours < 0.0 }
     }
@@ -35,7 +35,7 @@ impl Decay {
         if self.is_pinned { -self.hours } else { self.hours }
     }
 
-    /// Orders two copies of one trace. Only pinning and weakening leave its time as it was.
+    /// Orders two copies of one note. Only pinning and weakening leave its time as it was.
     pub(crate) fn is_later_than(self, other: Self) -> bool {
         (self.since, self.is_pinned, -self.intensity) > (other.since, other.is_pinned, -other.intensity)
     }
@@ -98,7 +98,7 @@ impl Class {
         in_hours(time) / self.hours()
     }
 
-    /// A trace of this class whose rank is lower than this is weaker than `strength`.
+    /// A note of this class whose rank is lower than this is weaker than `strength`.
     pub(crate) fn lowest_rank(self, strength: f64, now: Millis) -> f64 {
         // Near the smallest floats, rounding is too coarse for the bound to hold.
         if strength < 1e-300 {
@@ -109,7 +109,7 @@ impl Class {
         elapsed + strength.ln() - rounding
     }
 
-    /// The logarithm of the most that a trace of this rank can have left.
+    /// The logarithm of the most that a note of this rank can have left.
     pub(crate) fn bound(self, rank: f64, now: Millis) -> f64 {
         rank - self.elapsed(now)
     }

@@ -11,7 +11,7 @@ use crate::base::{
 };
 
 /// A type that a field can have.
-pub(crate) trait Field: Sized {
+pub(crate) trait JsonField: Sized {
     /// Completes "area must be …".
     const ACCEPTS: &'static str;
 
@@ -22,14 +22,14 @@ pub(crate) trait Field: Sized {
 pub(crate) struct Fields(pub(crate) Map<String, Value>);
 
 impl Fields {
-    pub(crate) fn optional<T: Field>(&mut self, name: &str) -> Result<Option<T>> {
+    pub(crate) fn optional<T: JsonField>(&mut self, name: &str) -> Result<Option<T>> {
         let Some(value) = self.0.shift_remove(name).filter(|value| !value.is_null()) else { return Ok(None) };
         T::read(&value).map(Some).ok_or_else(|| {
             Error::invalid(format!("{name} must be {}, not {}", T::ACCEPTS, excerpt(&value.to_string(), 60)))
         })
     }
 
-    pub(crate) fn required<T: Field>(&mut self, name: &str) -> Result<T> {
+    pub(crate) fn required<T: JsonField>(&mut self, name: &str) -> Result<T> {
         self.optional(name)?.ok_or_else(|| {
             Error::invalid(format!("{name} is required")).with_hint(format!("give {}", T::ACCEPTS))
         })
@@ -45,7 +45,7 @@ impl Fields {
     }
 }
 
-impl Field for String {
+impl JsonField for String {
     const ACCEPTS: &'static str = "a string";
 
     fn read(value: &Value) -> Option<Self> {
@@ -53,10 +53,10 @@ impl Field for String {
     }
 }
 
-/// A trace's id. Short ones are all digits, so a model may send one as a number.
+/// A note's id. Short ones are all digits, so a model may send one as a number.
 pub(crate) struct NoteId(pub(crate) String);
 
-impl Field for NoteId {
+impl JsonField for NoteId {
     const ACCEPTS: &'static str = "a note's id, as a string";
 
     fn read(value: &Value) -> Option<Self> {
@@ -64,7 +64,7 @@ impl Field for NoteId {
     }
 }
 
-impl Field for f64 {
+impl JsonField for f64 {
     const ACCEPTS: &'static str = "a number";
 
     fn read(value: &Value) -> Option<Self> {
@@ -72,7 +72,7 @@ impl Field for f64 {
     }
 }
 
-impl Field for usize {
+impl JsonField for usize {
     const ACCEPTS: &'static str = "a whole number that is not negative";
 
     fn read(value: &Value) -> Option<Self> {
@@ -82,7 +82,7 @@ impl Field for usize {
     }
 }
 
-impl Field for bool {
+impl JsonField for bool {
     const ACCEPTS: &'static str = "true or false";
 
     fn read(value: &Value) -> Option<Self> {
@@ -90,7 +90,7 @@ impl Field for bool {
     }
 }
 
-impl Field for TraceType {
+impl JsonField for TraceType {
     const ACCEPTS: &'static str = "attraction, danger or info";
 
     fn read(value: &Value) -> Option<Self> {
@@ -98,7 +98,7 @@ impl Field for TraceType {
     }
 }
 
-impl Field for Vec<String> {
+impl JsonField for Vec<String> {
     const ACCEPTS: &'static str = "a list of strings";
 
     fn read(value: &Value) -> Option<Self> {
@@ -117,7 +117,7 @@ impl Field for Vec<String> {
 /// The compact text of a JSON object.
 pub(crate) struct Object(pub(crate) String);
 
-impl Field for Object {
+impl JsonField for Object {
     const ACCEPTS: &'static str = "a JSON object";
 
     fn read(value: &Value) -> Option<Self> {
@@ -133,7 +133,7 @@ impl Field for Object {
 
 pub(crate) struct Date(pub(crate) Millis);
 
-impl Field for Date {
+impl JsonField for Date {
     const ACCEPTS: &'static str = "a date with the year first, such as 2027-01-15T08:00:00Z";
 
     fn read(value: &Value) -> Option<Self> {

@@ -33,7 +33,7 @@ pub(crate) struct Footprint {
 }
 
 impl Footprint {
-    /// As replies and `watch` give it in JSON.
+    /// The footprint as replies and `watch` give it in JSON.
     pub(crate) fn wire(&self) -> serde_json::Value {
         serde_json::json!({
             "area": self.area.shown(),

@@ -1,4 +1,4 @@
-//! Anything that one agent can be told of another: a trace, a claim or a footprint.
+//! Anything that one agent can be told of another: a note, a claim or a footprint.
 
 use std::collections::HashSet;
 
@@ -46,7 +46,7 @@ impl Mark {
         }
     }
 
-    /// It does not depend on `seq`, which a store that is made again gives to other marks.
+    /// What an agent is told of once. It does not depend on `seq`, which a store that is made again gives to other marks.
     pub(crate) fn subject(&self) -> NoticeId {
         match self {
             Self::Trace(trace) => trace.subject(),
@@ -136,7 +136,7 @@ pub(crate) struct Entry {
     pub(crate) later_paths: Vec<Area>,
     /// The mark concerns the reader only if all these hold.
     pub(crate) rests_on: Vec<MoveGuess>,
-    /// It concerns the reader only if it lies on the lines at hand.
+    /// The mark concerns the reader only if it lies on the lines at hand.
     pub(crate) needs_focus: bool,
     /// This field and the next three are what the reader's disk says of a note.
     #[serde(skip)]
@@ -146,7 +146,7 @@ pub(crate) struct Entry {
     /// For a plain note on other lines than those at hand, how many lines away they are.
     #[serde(skip)]
     pub(crate) distance: Option<u32>,
-    /// It is a danger from a branch that has not landed.
+    /// The mark is a danger from a branch that has not landed.
     #[serde(skip)]
     pub(crate) is_of_other_work: bool,
 }
@@ -154,13 +154,13 @@ pub(crate) struct Entry {
 /// How a note stands to the reader's code, and to the lines at hand, which are the focus.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Relevance {
-    /// It is about lines in the focus.
+    /// The note is about lines in the focus.
     OnFocus,
-    /// It is about the whole file, and its author had just written lines in the focus.
+    /// The note is about the whole file, and its author had just written lines in the focus.
     WroteFocus,
     #[default]
     Plain,
-    /// It is about the whole file, and its author wrote lines outside the focus.
+    /// The note is about the whole file, and its author wrote lines outside the focus.
     WroteElsewhere,
     /// None of its author's lines is left.
     Overwritten,
@@ -246,7 +246,7 @@ impl Gathered {
     }
 }
 
-/// How the reader's copy of a file compares with the one that a trace was left on.
+/// How the reader's copy of a file compares with the one that a note was left on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Drift {
     Same,

@@ -28,7 +28,7 @@ impl Role {
         }
     }
 
-    /// For resolving, replacing and weakening.
+    /// Checks the right to resolve, replace or weaken a note.
     pub(crate) fn check_may_undo(self, trace: &Trace) -> Result<()> {
         if self == Self::Person || !trace.is_pinned() {
             return Ok(());

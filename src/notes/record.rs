@@ -1,6 +1,6 @@
-//! A trace as a line of an export, and the reading of such files.
+//! A note as a line of an export, and the reading of such files.
 //!
-//! Size limits do not apply here: the original had none, and its traces must survive a round trip.
+//! Size limits do not apply here: the original had none, and its notes must survive a round trip.
 
 use std::{
     collections::BTreeMap,
@@ -26,7 +26,7 @@ use crate::base::{
     text::excerpt,
 };
 
-/// This is larger than any trace that the original could receive.
+/// This is larger than any note that the original could receive.
 const MAX_RECORD_BYTES: u64 = 32 * 1024 * 1024;
 
 #[derive(Serialize)]
@@ -52,7 +52,7 @@ pub(crate) fn write(trace: &Trace) -> String {
 }
 
 /// Streams the records of a file, whether they are a line each, spread over lines or in arrays. `each` gets
-/// every trace with the names of its unknown fields. An error names the line on which the bad record starts.
+/// every note with the names of its unknown fields. An error names the line on which the bad record starts.
 pub(crate) fn read_all(
     mut input: impl BufRead,
     clean_area: &dyn Fn(&str) -> Area,
@@ -102,7 +102,7 @@ fn not_json(cause: serde_json::Error) -> Error {
     Error::invalid(format!("not valid JSON ({problem})")).with_source(cause)
 }
 
-/// Parses one record into a trace and the names of any fields that a trace does not have.
+/// Parses one record into a note and the names of any fields that a note does not have.
 pub(crate) fn read(text: &str, clean_area: &dyn Fn(&str) -> Area) -> Result<(Trace, Vec<String>)> {
     let (mut fields, raw_metadata) = split_fields(text)?;
     let mut text_of = |name: &str| {

@@ -1,4 +1,4 @@
-//! What outlasts a trace, so that no copy of it on another machine brings it back.
+//! What outlasts a note, so that no copy of it on another machine brings it back.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,18 +8,18 @@ use crate::base::time::{DAY, Millis};
 /// A teammate who has not synced may still be reinforcing a copy.
 const KEPT_AFTER_FADING: Millis = 365 * DAY;
 
-/// Says that a trace was resolved or replaced. Its times only rise, so copies merge alike in any order.
+/// Says that a note was resolved or replaced. Its times only rise, so copies merge alike in any order.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Tombstone {
     pub(crate) id: String,
     pub(crate) ended_at: Millis,
-    /// When an import or a pin brought the trace back, or 0.
+    /// When an import or a pin brought the note back, or 0.
     pub(crate) restored_at: Millis,
     pub(crate) expires_at: Millis,
 }
 
 impl Tombstone {
-    /// `earlier` is the one that the trace has if it was once restored.
+    /// `earlier` is the one that the note has if it was once restored.
     pub(crate) fn of(trace: &Trace, earlier: Option<&Self>, now: Millis) -> Self {
         let ended_at = earlier.map_or(now, |earlier| now.max(earlier.restored_at.saturating_add(1)));
         let expires_at = now.saturating_add(KEPT_AFTER_FADING);
@@ -51,7 +51,7 @@ impl Tombstone {
     }
 }
 
-/// How far a trace was weakened. The trace itself may be pruned before the next sync.
+/// How far a note was weakened. The note itself may be pruned before the next sync.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Weakening {
     pub(crate) id: String,

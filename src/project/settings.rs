@@ -25,7 +25,7 @@ pub(crate) struct Settings {
     pub(crate) db: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) project: Option<String>,
-    /// For the server that `db` names.
+    /// The token for the server that `db` names.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) token: Option<String>,
     /// What hooks tell a shared store of this clone's branches.

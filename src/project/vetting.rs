@@ -85,7 +85,7 @@ fn is_tracked(git: &Git, root: &Path, path: &Path, recheck: Recheck) -> Result<b
     Ok(tracked)
 }
 
-/// For where git cannot run. Version 4 shortens names, and a split index keeps most of them elsewhere.
+/// Reads the index where git cannot run. Version 4 shortens names, and a split index keeps most of them elsewhere.
 fn is_in_index(index: &Path) -> Option<bool> {
     let bytes = fs::read(index).ok()?.to_ascii_lowercase();
     let has = |text: &[u8]| memchr::memmem::find(&bytes, text).is_some();

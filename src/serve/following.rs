@@ -15,7 +15,7 @@ use crate::{base::error::Result, library::TraceStore};
 pub(super) struct Following {
     settings: PathBuf,
     open: Box<dyn Fn() -> Result<TraceStore> + Send + Sync>,
-    /// With the time at which its settings were written.
+    /// The open store, with the time at which its settings were written.
     current: Mutex<(TraceStore, Option<SystemTime>)>,
 }
 

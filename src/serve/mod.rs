@@ -38,7 +38,7 @@ pub enum Replies {
 
 /// Which tools a client is told of.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Listing {
+pub(crate) enum ToolListing {
     #[default]
     Full,
     /// Few and short, for an agent whose hooks bring it the notes.
@@ -65,14 +65,14 @@ pub(crate) enum Listing {
 pub struct Server {
     store: TraceStore,
     replies: Replies,
-    listing: Listing,
+    listing: ToolListing,
     following: Option<Arc<Following>>,
 }
 
 impl Server {
     /// A server on a store that the caller opened, and may go on using through a clone.
     pub fn new(store: TraceStore) -> Self {
-        Self { store, replies: Replies::default(), listing: Listing::default(), following: None }
+        Self { store, replies: Replies::default(), listing: ToolListing::default(), following: None }
     }
 
     /// A server that opens its store again whenever the file `settings` is rewritten.
@@ -95,7 +95,7 @@ impl Server {
         Self { replies, ..self }
     }
 
-    pub(crate) fn listing(self, listing: Listing) -> Self {
+    pub(crate) fn listing(self, listing: ToolListing) -> Self {
         Self { listing, ..self }
     }
 

@@ -15,7 +15,7 @@ use std::{
 
 use rmcp::{
     ErrorData, RoleServer, ServiceExt,
-    model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage},
+    model::{CallToolRequest, ClientJsonRpcMessage, JsonRpcMessage, JsonRpcRequest, ServerJsonRpcMessage},
     transport::Transport,
 };
 use serde::de::IgnoredAny;
@@ -165,6 +165,10 @@ impl Streams {
     }
 
     fn parse(&mut self, text: &[u8]) -> Option<ClientJsonRpcMessage> {
+        // rmcp tries each kind of request in turn, and a tool call comes after a dozen others.
+        if let Ok(call) = serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(text) {
+            return Some(JsonRpcMessage::request(call.request.into(), call.id));
+        }
         let error = match serde_json::from_slice(text) {
             Ok(message) => return Some(message),
             Err(cause) if cause.is_data() => {

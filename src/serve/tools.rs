@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{Listing, Replies, schema};
+use super::{Replies, ToolListing, schema};
 use crate::{
     advice::words::{Briefing, receipt},
     base::{
@@ -69,7 +69,7 @@ impl Tool {
     pub(super) fn call(
         self,
         store: &TraceStore,
-        (replies, listing): (Replies, Listing),
+        (replies, listing): (Replies, ToolListing),
         arguments: Fields,
     ) -> Result<Vec<String>, String> {
         let mut call = ToolRun {
@@ -110,7 +110,7 @@ struct ToolRun {
     store: TraceStore,
     replies: Replies,
     /// A lean list has no room for rules, so its replies give them when they matter.
-    listing: Listing,
+    listing: ToolListing,
     arguments: Fields,
     remarks: Vec<String>,
     /// The marks in the reply.
@@ -133,7 +133,7 @@ impl ToolRun {
             is_pinned: false,
         })?;
         self.remarks.extend(receipt::remarks(&trace));
-        if self.listing == Listing::Lean && self.lacks_file(&trace.area) {
+        if self.listing == ToolListing::Lean && self.lacks_file(&trace.area) {
             self.remarks.push(receipt::missing_file(&trace));
         }
         Ok(self.render(&trace.wire(), || receipt::deposited(&trace)))
@@ -162,7 +162,8 @@ impl ToolRun {
             Sense { areas, radius, filter, limit }.query(&given.optional_text("query")?.unwrap_or_default());
         if let Some(max_tokens) = self.budget()? {
             let briefing = self.store.brief_near(&sense, max_tokens)?;
-            if self.listing == Listing::Lean && briefing.text.is_empty() && !sense.filter.terms.is_empty() {
+            if self.listing == ToolListing::Lean && briefing.text.is_empty() && !sense.filter.terms.is_empty()
+            {
                 self.remarks.push(receipt::QUERY_RULE.to_owned());
             }
             return Ok(self.briefed(briefing));
@@ -269,7 +270,7 @@ impl ToolRun {
     }
 }
 
-/// It parses as the same value, but nobody's text in it can close a tag that the client has opened.
+/// Slashes after `<` are escaped, so that nobody's text can close a tag that the client has opened.
 fn to_json(reply: &impl serde::Serialize) -> String {
     let text = json::to_text(reply);
     if text.contains('<') { text.replace("</", "<\\/") } else { text }

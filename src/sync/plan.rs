@@ -28,7 +28,7 @@ pub(crate) struct SyncOutcome {
     /// Why parts of what the remote holds were not taken.
     pub(crate) skipped: Vec<String>,
     pub(crate) pinned_elsewhere: Vec<NamedNote>,
-    /// They stay, because they are pinned here.
+    /// These notes stay, because they are pinned here.
     pub(crate) resolved_elsewhere: Vec<NamedNote>,
 }
 
@@ -46,7 +46,7 @@ pub(crate) struct NamedNote {
     pub(crate) action: String,
 }
 
-/// It has no text, which may be the secret.
+/// A note that is held back is listed without its text, which may be the secret.
 #[derive(Serialize)]
 pub(crate) struct HeldBack {
     pub(crate) id: String,
@@ -68,7 +68,7 @@ pub(super) struct SyncPlan<'a> {
     pub(super) tombstones_to_take: Vec<Tombstone>,
     pub(super) outcome: SyncOutcome,
     their_tombstones: BTreeMap<String, Tombstone>,
-    /// Those that the store need not take unless they change.
+    /// The tombstones that the store has, and need not take unless they change.
     our_tombstones: BTreeMap<String, Tombstone>,
     /// The ids in the snapshot that the store has too.
     shared: HashSet<String>,

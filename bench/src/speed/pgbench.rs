@@ -78,6 +78,7 @@ fn script(logged: &str) -> Result<String> {
 
 /// The log quotes every value, and PostgreSQL would take some large numbers for 32-bit integers.
 fn typed(quoted: &str) -> String {
-    let is_large = quoted.trim_matches('\'').parse::<i64>().is_ok_and(|number| i32::try_from(number).is_err());
+    let is_large =
+        quoted.trim_matches('\'').parse::<i64>().is_ok_and(|number| i32::try_from(number).is_err());
     format!("{quoted}{}", if is_large { "::bigint" } else { "" })
 }

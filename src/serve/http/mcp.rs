@@ -23,7 +23,7 @@ use crate::{
     library::TraceStore,
     notes::{
         area,
-        fields::{Field, Fields},
+        fields::{Fields, JsonField},
     },
     project::Workspace,
     serve::{Server, handler::ToolHandler, tools::Tool, web::blocking},

@@ -27,12 +27,12 @@ use super::{
 use crate::{
     base::error::{Error, Result},
     library::TraceStore,
-    store::engine::Reach,
+    store::engine::TokenReach,
 };
 
 pub(crate) struct HttpSettings {
     pub(crate) address: SocketAddr,
-    pub(crate) reach: Reach,
+    pub(crate) reach: TokenReach,
     pub(crate) allowed: AllowList,
     pub(crate) log: Log,
 }
@@ -72,7 +72,7 @@ pub(crate) fn serve(server: Server, settings: HttpSettings) -> Result<()> {
         "url": format!("http://{}/mcp", socket.local_addr().map_err(failed)?),
         "store": store.engine.describe(),
         "project": store.engine.project(),
-        "serves_every_project": reach == Reach::EveryProject,
+        "serves_every_project": reach == TokenReach::EveryProject,
         "needs_token": needs_token,
     });
     log("listening", fields);

@@ -25,7 +25,7 @@ use crate::{
     notes::trace::Trace,
 };
 
-/// How many traces are held at once when all of them are read.
+/// How many notes are held at once when all of them are read.
 pub(crate) const PAGE: usize = 256;
 
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(Trace) -> Result<()>;

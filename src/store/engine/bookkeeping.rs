@@ -71,7 +71,7 @@ fn save(tx: &mut Tx<'_>, report: &Report) -> Result<()> {
         tx.save_footprint(&unsaved::footprint(report, file, seq, at))?;
     }
     if !report.told_lost.is_empty() {
-        let lost = tx.claims_taken_from(&actor.holder)?;
+        let lost = tx.claims_taken_from(&actor.holder).rows(tx)?;
         let mut told = lost.iter().filter(|held| report.told_lost.iter().any(|key| key == held.area.key()));
         told.try_for_each(|held| tx.delete_claim(held))?;
     }

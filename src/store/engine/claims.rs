@@ -17,11 +17,12 @@ use crate::{
         scope::Scope,
         whole::WholeOutcome,
     },
-    store::db::Tx,
+    store::db::{Pending, Tx},
 };
 
 /// How long the holder of a lapsed claim can still be told that it was taken.
 const REMEMBERED_FOR: Millis = DAY;
+const MOST_EDITORS_NAMED: usize = 20;
 
 /// Whose claims a release ends.
 #[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -42,15 +43,18 @@ impl Engine {
         let WholeOutcome(outcome) = self.write_once(|tx| {
             let now = tx.now;
             tx.delete_claims_expired_before(now - REMEMBERED_FOR)?;
+            let (overlapping, edits) = (overlapping(tx, &areas), edits_in(tx, &areas));
             let lost = take_losses(tx, &actor.holder)?;
-            let (others, own): (Vec<_>, Vec<_>) = overlapping(tx, &areas)?
+            let (others, own): (Vec<_>, Vec<_>) = overlapping
+                .rows(tx)?
                 .into_iter()
                 .partition(|held| actor.yields_to(&held.holder, held.claimed_at));
             let (mut held_by, lapsed): (Vec<_>, Vec<_>) =
                 others.into_iter().partition(|held| held.stands(now));
             let mut edited_by = Vec::new();
             if held_by.is_empty() {
-                edited_by = others_at_work(tx, actor, &areas)?;
+                let is_anothers = |it: &Footprint| it.active && actor.yields_to(&it.holder, it.edited_at);
+                edited_by.extend(edits.rows(tx)?.into_iter().filter(is_anothers).take(MOST_EDITORS_NAMED));
                 for held in lapsed {
                     tx.save_claim(&HeldArea { taken_by: actor.name.clone(), ..held })?;
                 }
@@ -97,7 +101,7 @@ impl Engine {
         self.write_once(|tx| {
             let lost = if tells_losses { take_losses(tx, &actor.holder)? } else { Vec::new() };
             let mut outcome = Released { released: Vec::new(), lost, kept: Vec::new() };
-            for held in overlapping(tx, areas)? {
+            for held in overlapping(tx, areas).rows(tx)? {
                 let is_named = areas.iter().any(|area| area::encloses(area.key(), held.area.key()));
                 let is_own = actor.holder.is(&held.holder);
                 if is_named && is_own {
@@ -125,20 +129,18 @@ impl Engine {
 }
 
 /// The claims that overlap these areas, including those that have lapsed.
-fn overlapping(tx: &mut Tx<'_>, areas: &[Area]) -> Result<Vec<HeldArea>> {
-    tx.claims_in(&Scope::union(areas.iter().map(Scope::overlapping)), Millis::MIN, usize::MAX).rows(tx)
+fn overlapping(tx: &mut Tx<'_>, areas: &[Area]) -> Pending<HeldArea> {
+    tx.claims_in(&Scope::union(areas.iter().map(Scope::overlapping)), Millis::MIN, usize::MAX)
 }
 
-fn others_at_work(tx: &mut Tx<'_>, actor: &Actor, areas: &[Area]) -> Result<Vec<Footprint>> {
-    const MOST_NAMED: usize = 20;
+fn edits_in(tx: &mut Tx<'_>, areas: &[Area]) -> Pending<Footprint> {
     let scope = Scope::union(areas.iter().flat_map(|area| [Scope::exactly(area.key()), Scope::below(area)]));
-    let found = tx.footprints_in(&scope, limits::AREAS_PER_CALL).rows(tx)?.into_iter();
-    Ok(found.filter(|it| it.active && actor.yields_to(&it.holder, it.edited_at)).take(MOST_NAMED).collect())
+    tx.footprints_in(&scope, limits::AREAS_PER_CALL)
 }
 
-/// The claims that were taken from a holder. Each is given once.
+/// Gives the claims that were taken from a holder, and forgets them, so that each is told once.
 fn take_losses(tx: &mut Tx<'_>, holder: &AgentId) -> Result<Vec<HeldArea>> {
-    let lost = tx.claims_taken_from(holder)?;
+    let lost = tx.claims_taken_from(holder).rows(tx)?;
     lost.iter().try_for_each(|held| tx.delete_claim(held))?;
     Ok(lost)
 }

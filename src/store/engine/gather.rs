@@ -18,13 +18,13 @@ use crate::{
     store::db::{Pending, Tx},
 };
 
-/// The cheapest line, in tokens. It turns a budget into a number of rows worth reading.
+/// The cost of a briefing's shortest line turns a budget into a number of rows worth reading.
 const TOKENS_PER_LINE: usize = 10;
 const FEWEST_ROWS: usize = 8;
 const MOST_ROWS: usize = 1000;
 const SHARES: usize = 3;
 
-/// How deep one key's traces are read, past repeats or for the strongest info.
+/// How many of one key's notes are read to get past repeats, or to find the strongest info.
 const PILE_ROWS: usize = 400;
 const STRONGEST_INFO: usize = 4;
 
@@ -35,13 +35,13 @@ const NEIGHBOUR_SEARCH_ROWS: usize = 256;
 const NEIGHBOURS: usize = 3;
 const NEIGHBOURING_DANGERS: usize = 2;
 const FOOTPRINTS_READ: usize = 16;
-/// Of agents that are no longer active: on one file, and inside one folder.
+/// How many footprints of agents that are no longer active are kept on one file, and inside one folder.
 const PAST_FOOTPRINTS: usize = 1;
 const PAST_FOOTPRINTS_INSIDE: usize = 3;
 
 pub(super) struct Gatherer<'a> {
     filter: &'a Filter,
-    /// As many rows as could fit.
+    /// How many rows could fit the budget.
     rows: usize,
     unsaved: &'a Unsaved<'a>,
     /// Whether this reader has any use for a mark.
@@ -125,7 +125,7 @@ impl<'a> Gatherer<'a> {
         self.add_claims(tx, claims, &above, Bearing::Enclosing)
     }
 
-    /// The claims in a scope, and its strongest traces with its dangers and pins for certain.
+    /// The claims in a scope, and its strongest notes with its dangers and pins for certain.
     pub(super) fn inside(&mut self, tx: &mut Tx<'_>, scope: &Scope) -> Result<()> {
         let (limit, claims) = (self.rows, self.ask_claims(tx, scope));
         let search = NoteSearch {
@@ -153,7 +153,7 @@ impl<'a> Gatherer<'a> {
         Ok(())
     }
 
-    /// A few traces from a scope, other than those of `covered`.
+    /// A few notes from a scope, other than those of `covered`.
     pub(super) fn near(&mut self, tx: &mut Tx<'_>, scope: &Scope, covered: &Scope) -> Result<()> {
         let most_rows = self.bounded(NEIGHBOUR_SEARCH_ROWS);
         let search =
@@ -220,7 +220,7 @@ impl<'a> Gatherer<'a> {
         Ok(traces)
     }
 
-    /// Gives whether there are more.
+    /// Adds the strongest notes that a search finds, and gives whether there are more.
     fn strongest(
         &mut self,
         tx: &mut Tx<'_>,
@@ -293,7 +293,7 @@ impl<'a> Gatherer<'a> {
         Ok(())
     }
 
-    /// Whether these used up the rows, some of them in vain, as the reader's own marks do.
+    /// Whether these marks reached the limit of rows while some are of no use to the reader, so that others may be missing.
     fn may_hide_others(&self, marks: impl Iterator<Item = Mark>) -> bool {
         let is_wanted = Vec::from_iter(marks.map(|mark| (self.wanted)(&mark)));
         is_wanted.len() > self.rows && is_wanted.contains(&false)

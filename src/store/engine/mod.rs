@@ -31,9 +31,9 @@ pub(crate) use claims::Whose;
 pub(crate) use moves::FormerPath;
 pub(crate) use overview::Presence;
 use serde::{Serialize, de::DeserializeOwned};
-pub(crate) use summary::Summary;
+pub(crate) use summary::StoreSummary;
 #[cfg(feature = "http")]
-pub(crate) use tokens::Reach;
+pub(crate) use tokens::TokenReach;
 pub(crate) use traces::Deposited;
 pub(crate) use transfer::Imported;
 
@@ -155,7 +155,7 @@ impl Engine {
         })
     }
 
-    /// Keeps the first trace, and for a remote caller as many more as fit a message. Gives whether any went.
+    /// Keeps the first note, and for a remote caller as many more as fit a message. Gives whether any went.
     fn cut_to_fit(&self, traces: &mut Vec<Trace>) -> bool {
         let mut bytes = 0;
         let is_over = |trace: &Trace| {

@@ -16,7 +16,7 @@ use crate::{
 /// How many earlier names of one file are followed.
 const MOST_NAMES: usize = 8;
 
-/// The files of a larger folder are still found by their content.
+/// A folder's move is recorded for this many noted files. Further ones are still found by their content.
 const MOST_NOTES_IN_A_FOLDER: usize = 1000;
 
 /// A path that a file had before, or may have had.
@@ -31,7 +31,7 @@ pub(crate) struct FormerPath {
 }
 
 impl FormerPath {
-    /// What must hold for the trace of this `seq` on that path to be about the file.
+    /// What must hold for the note of this `seq` on that path to be about the file.
     pub(super) fn presumptions(&self, seq: i64) -> Vec<MoveGuess> {
         // While no file has taken the old name, later notes come from branches without the move.
         let vacant = (seq > self.moved_at).then(|| MoveGuess::Vacant(self.area.clone()));

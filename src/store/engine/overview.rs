@@ -27,7 +27,7 @@ pub(crate) struct Arrivals {
     pub(crate) now: Millis,
 }
 
-/// Some of the live traces, each as the columns of a `TraceRow`.
+/// Some of the live notes, each as the columns of a `TraceRow`.
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct LivePage {
     pub(crate) rows: Vec<Vec<serde_json::Value>>,
@@ -55,7 +55,7 @@ impl Engine {
         Ok(format!("{revision}.{agents}.{claims}"))
     }
 
-    /// Every trace that has not faded, in no particular order. `each` must not wait for anything.
+    /// Every note that has not faded, in no particular order. `each` must not wait for anything.
     pub(crate) fn each_live_trace(&self, with_action: bool, each: impl FnMut(TraceRow<'_>)) -> Result<()> {
         self.read(|tx| tx.each_live_trace(with_action, each))
     }

@@ -1,4 +1,4 @@
-//! Finds the strongest traces in a scope, exactly, without reading them all.
+//! Finds the strongest notes in a scope, exactly, without reading them all.
 //!
 //! Reading the scope's keys is quick when it is narrow. Walking down the ranks (see `notes::decay`)
 //! is quick when it is wide. Which one applies is not known beforehand, so they take turns with a
@@ -24,7 +24,7 @@ use crate::{
 };
 
 const FIRST_ALLOWANCE: usize = 1024;
-/// A folder at the top of a project usually holds a good part of its traces, so the walk comes early.
+/// A folder at the top of a project usually holds a good part of its notes, so the walk comes early.
 const FIRST_KEYS_IF_WIDE: usize = 128;
 const GROWTH: usize = 4;
 const RANGES_IN_A_ROUND_TRIP: usize = 16;
@@ -125,7 +125,7 @@ fn standing(strength: f64, seq: i64) -> SortKey {
     (Reverse(Strength::of(strength)), seq)
 }
 
-/// The best so far. It is a set, so a trace that both methods find counts once.
+/// The best so far. It is a set, so a note that both methods find counts once.
 struct Best<'a> {
     search: &'a NoteSearch<'a>,
     now: Millis,

@@ -172,7 +172,7 @@ struct PeerCollector {
 }
 
 impl PeerCollector {
-    /// Gives whether there was room. The branch's own `bytes` count only the first time.
+    /// Adds a branch or more of its changes, and gives whether there was room. The branch's own `bytes` count only the first time.
     fn add(&mut self, branch: SharedBranch, bytes: usize, mut changes: Vec<(String, String)>) -> bool {
         let key = (branch.clone.clone(), branch.name.clone());
         let known = self.branches.get(&key);

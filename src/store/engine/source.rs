@@ -8,7 +8,7 @@ use crate::notes::{
     trace::Trace,
 };
 
-/// A key whose traces concern the areas asked about.
+/// A key whose notes concern the areas asked about.
 pub(super) struct NoteSource<'a> {
     pub(super) key: String,
     pub(super) bearing: Bearing,

@@ -7,26 +7,26 @@ use crate::{
 };
 
 #[derive(serde::Serialize, serde::Deserialize)]
-pub(crate) struct Summary {
+pub(crate) struct StoreSummary {
     pub(crate) now: Millis,
     pub(crate) by_type: Vec<(TraceType, u64)>,
-    /// Those of the above that await pruning.
+    /// How many of these notes await pruning.
     pub(crate) faded: u64,
     #[serde(with = "crate::notes::whole::claims")]
     pub(crate) claims: Vec<HeldArea>,
 }
 
-impl Summary {
+impl StoreSummary {
     pub(crate) fn traces(&self) -> u64 {
         self.by_type.iter().map(|(_, count)| count).sum()
     }
 }
 
 impl Engine {
-    pub(crate) fn summary(&self) -> Result<Summary> {
+    pub(crate) fn summary(&self) -> Result<StoreSummary> {
         self.read(|tx| {
             let counts = TraceType::ALL.into_iter().rev().map(|kind| Ok((kind, tx.count_traces(kind)?)));
-            Ok(Summary {
+            Ok(StoreSummary {
                 by_type: counts.collect::<Result<_>>()?,
                 now: tx.now,
                 faded: tx.count_faded_traces()?,

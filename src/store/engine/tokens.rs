@@ -21,7 +21,7 @@ const NAME_BYTES: usize = 128;
 
 /// Whose tokens a server accepts.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Reach {
+pub(crate) enum TokenReach {
     ThisProject,
     /// Each token leads to its own.
     EveryProject,
@@ -63,21 +63,21 @@ impl Engine {
         self.write(|tx| tx.revoke_token(name))?.then_some(()).ok_or_else(unknown)
     }
 
-    pub(crate) fn has_live_token(&self, reach: Reach) -> Result<bool> {
-        self.read(|tx| tx.has_token(reach == Reach::EveryProject, false))
+    pub(crate) fn has_live_token(&self, reach: TokenReach) -> Result<bool> {
+        self.read(|tx| tx.has_token(reach == TokenReach::EveryProject, false))
     }
 
-    pub(crate) fn ever_had_token(&self, reach: Reach) -> Result<bool> {
-        self.transact(Access::SingleQuery, |tx| tx.has_token(reach == Reach::EveryProject, true))
+    pub(crate) fn ever_had_token(&self, reach: TokenReach) -> Result<bool> {
+        self.transact(Access::SingleQuery, |tx| tx.has_token(reach == TokenReach::EveryProject, true))
     }
 
     /// The store as a token's bearer may use it. It asks the database each time, so that a
     /// revocation holds at once on every server.
-    pub(crate) fn admit(&self, secret: &str, reach: Reach) -> Result<Option<(Self, AccessToken)>> {
+    pub(crate) fn admit(&self, secret: &str, reach: TokenReach) -> Result<Option<(Self, AccessToken)>> {
         let number = secret.strip_prefix(PREFIX).and_then(|rest| rest.split_once('_')?.0.parse().ok());
         let Some(number) = number else { return Ok(None) };
         let mut engine = self.for_remote_caller();
-        if reach == Reach::EveryProject {
+        if reach == TokenReach::EveryProject {
             engine.database = self.database.project_numbered(number).unwrap_or(engine.database);
         }
         let token = match engine.transact(Access::SingleQuery, |tx| tx.live_token(&hash(secret))) {

@@ -1,4 +1,4 @@
-//! Depositing, finding, reinforcing, pinning and removing traces.
+//! Depositing, finding, reinforcing, pinning and removing notes.
 
 use uuid::Uuid;
 
@@ -19,7 +19,7 @@ use crate::{
         trace::{SHORT_ID_DIGITS, Trace, short_id},
         whole::WholeTrace,
     },
-    store::db::Tx,
+    store::db::{Pending, Tx},
 };
 
 /// Bounds the time that one write spends on pruning.
@@ -43,7 +43,7 @@ impl Engine {
         }
         self.write_once(|tx| {
             trace.seq = tx.next_seq()?;
-            trace.id = unused_id(tx)?;
+            let first_try = try_id(tx, 0);
             (trace.created_at, trace.decay.since) = (tx.now, tx.now);
             if let Some(id) = replaces {
                 let replaced = find(tx, "replaces", id).map_err(|error| match error.kind() {
@@ -57,6 +57,7 @@ impl Engine {
             let most = if tx.is_behind() { PRUNED_WHILE_BEHIND } else { PRUNED_AT_ONCE };
             tx.also_delete_faded_traces(most)?;
             let former = moves::moves_by_content(tx, &[(&trace.area, trace.origin.fingerprint)])?.pop().flatten();
+            trace.id = unused_id(tx, first_try)?;
             tx.insert_trace(&trace)?;
             Ok(Deposited { trace, presumed_move: former.and_then(|former| former.presumed_move()) })
         })
@@ -87,7 +88,7 @@ impl Engine {
             let mut trace = find(tx, "the id", id)?;
             let was_pinned = trace.is_pinned();
             trace.set_pinned(is_pinned, tx.now);
-            // Only a pinned trace outlives a tombstone, and pinning it again overrules whoever resolved it.
+            // Only a pinned note outlives a tombstone, and pinning it again overrules whoever resolved it.
             if let Some(ended) =
                 tx.tombstones_with_ids([trace.id()])?.pop().filter(|it| is_pinned && it.is_in_force())
             {
@@ -139,9 +140,9 @@ fn find(tx: &mut Tx<'_>, field: &str, given: &str) -> Result<Trace> {
     if let Some(trace) = tx.trace_with_id(id)? {
         return Ok(trace);
     }
-    let mut ids = tx.ids_starting_with(id, 3)?;
+    let mut ids = tx.ids_starting_with(id, 3).rows(tx)?;
     if ids.is_empty() {
-        ids = tx.ids_starting_with(&id.to_ascii_lowercase(), 3)?;
+        ids = tx.ids_starting_with(&id.to_ascii_lowercase(), 3).rows(tx)?;
     }
     match &ids[..] {
         [] => None,
@@ -156,22 +157,26 @@ fn find(tx: &mut Tx<'_>, field: &str, given: &str) -> Result<Trace> {
     .ok_or_else(|| Error::trace_not_found(id))
 }
 
-/// A UUID v4 whose short form no other trace has, so that briefings need not check.
-fn unused_id(tx: &mut Tx<'_>) -> Result<String> {
-    const TRIES_WITH_DIGITS: usize = 3;
-    let smallest = 10_u32.pow(SHORT_ID_DIGITS as u32 - 1);
+/// A UUID v4 whose short form no other note has, so that briefings need not check.
+fn unused_id(tx: &mut Tx<'_>, (mut id, mut namesakes): (String, Pending<String>)) -> Result<String> {
     let mut tries = 0;
-    loop {
-        let mut id = Uuid::new_v4().to_string();
-        // A crowded store runs out of digits. A leading letter keeps the longer form apart from them.
-        let start = match tries {
-            ..TRIES_WITH_DIGITS => fastrand::u32(smallest..10 * smallest).to_string(),
-            _ => fastrand::char('a'..='f').to_string(),
-        };
-        id.replace_range(..start.len(), &start);
-        if tx.ids_starting_with(short_id(&id), 1)?.is_empty() {
-            return Ok(id);
-        }
+    while !namesakes.rows(tx)?.is_empty() {
         tries += 1;
+        (id, namesakes) = try_id(tx, tries);
     }
+    Ok(id)
+}
+
+/// Makes an id, and asks which notes have its short form.
+fn try_id(tx: &mut Tx<'_>, earlier_tries: usize) -> (String, Pending<String>) {
+    const TRIES_WITH_DIGITS: usize = 3;
+    let (mut id, smallest) = (Uuid::new_v4().to_string(), 10_u32.pow(SHORT_ID_DIGITS as u32 - 1));
+    // A crowded store runs out of digits. A leading letter keeps the longer form apart from them.
+    let start = match earlier_tries {
+        ..TRIES_WITH_DIGITS => fastrand::u32(smallest..10 * smallest).to_string(),
+        _ => fastrand::char('a'..='f').to_string(),
+    };
+    id.replace_range(..start.len(), &start);
+    let namesakes = tx.ids_starting_with(short_id(&id), 1);
+    (id, namesakes)
 }

@@ -1,4 +1,4 @@
-//! Moves traces into and out of a store, in flat memory.
+//! Moves notes into and out of a store, in flat memory.
 
 use std::{collections::HashMap, path::Path};
 
@@ -19,7 +19,7 @@ pub(crate) struct Imported {
     pub(crate) added: u64,
     pub(crate) updated: u64,
     pub(crate) unchanged: u64,
-    /// Traces that came with a pin, which an agent's import leaves out.
+    /// Notes that came with a pin, which an agent's import leaves out.
     #[serde(skip)]
     pub(crate) pins_left_out: u64,
     /// Parts of the source could not be read.
@@ -40,7 +40,7 @@ impl Tx<'_> {
 }
 
 impl Engine {
-    /// The next traces in the order deposited; none at the end. Each page is a read of its own, so
+    /// The next notes in the order deposited; none at the end. Each page is a read of its own, so
     /// that a slow consumer never holds the database.
     pub(crate) fn traces_after(&self, seq: i64) -> Result<Vec<Trace>> {
         let mut page = self.read(|tx| tx.traces_after(seq, PAGE))?;
@@ -69,7 +69,7 @@ impl Engine {
         Ok(counts)
     }
 
-    /// Takes in another store's traces, tombstones, live claims and tokens. `retire` runs after they are committed here,
+    /// Takes in another store's notes, tombstones, live claims and tokens. `retire` runs after they are committed here,
     /// and before anyone else can write there.
     pub(crate) fn absorb(&self, other: &Self, retire: impl FnOnce() -> Result<()>) -> Result<Imported> {
         other.write(|source| {
@@ -113,7 +113,7 @@ impl Link {
     }
 }
 
-/// A page at a time, because a question for each trace would be slow over a network.
+/// A page at a time, because a question for each note would be slow over a network.
 fn merge(tx: &mut Tx<'_>, page: &mut Vec<Trace>, role: Role, counts: &mut Imported) -> Result<()> {
     let stored = tx.traces_with_ids(page.iter().map(|trace| trace.id.as_str()))?;
     let mut known: HashMap<String, Trace> =

@@ -26,7 +26,7 @@ use crate::{
         whole,
     },
     store::engine::{
-        Deposited, FormerPath, Imported, Presence, Request, Summary, Whose,
+        Deposited, FormerPath, Imported, Presence, Request, StoreSummary, Whose,
         overview::{Arrivals, LivePage},
     },
 };
@@ -102,7 +102,7 @@ calls! {
     peer_branches(wanted: Wanted) -> PeerBranches = (&wanted);
 
     now() -> Millis = ();
-    summary() -> Summary = ();
+    summary() -> StoreSummary = ();
     try_writing() -> () = ();
     revision() -> i64 = ();
     pulse() -> String = ();

@@ -71,7 +71,7 @@ impl Link {
         }
     }
 
-    /// For what only someone with the database itself may do.
+    /// The engine itself, for work that needs the database and cannot go through a server.
     pub(crate) fn direct(&self) -> Result<&Engine> {
         match self {
             Self::Local(engine) => Ok(engine),

@@ -51,7 +51,7 @@ const STATUSES: [(ErrorKind, u16); 4] = [
     (ErrorKind::Unavailable, 503),
 ];
 
-/// For a call or a form that the server does not know.
+/// The status for a call or a form that the server does not know.
 pub(crate) const NOT_UNDERSTOOD: u16 = 501;
 
 impl ErrorBody {

@@ -1,4 +1,4 @@
-//! Work on all of a store's traces. In the process it is one transaction; across a network it goes in pages.
+//! Work on all of a store's notes. In the process it is one transaction; across a network it goes in pages.
 
 use std::{
     io,
@@ -23,7 +23,7 @@ use crate::{
 const PAGE_BYTES: usize = MESSAGE_BYTES / 8;
 
 impl Link {
-    /// Every trace that has not faded, in no particular order. `each` must not wait for anything.
+    /// Every note that has not faded, in no particular order. `each` must not wait for anything.
     pub(crate) fn each_live_trace(
         &self,
         with_action: bool,

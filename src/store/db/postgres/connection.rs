@@ -32,11 +32,11 @@ const SETTINGS: &str = "SELECT set_config(name, value, ?1 = 1) FROM (VALUES \
 /// How long closing waits for the last answer. Without it the server would log a lost client.
 const FAREWELL: Duration = Duration::from_millis(50);
 
-/// After a failure it must be dropped.
+/// A connection must be dropped after a failure, since its state is then unknown.
 pub(super) struct Connection {
     // The socket is dropped last, and says goodbye once it finds the client gone.
     client: Client,
-    /// Nothing for a statement that has been asked for, and is not prepared yet.
+    /// Statements by their shape. One that is still being prepared is `None`.
     prepared: HashMap<u64, Option<Statement>>,
     socket: Socket,
     timeout: Duration,
@@ -45,7 +45,7 @@ pub(super) struct Connection {
     pub(super) unanswered: usize,
     /// Whether the session is ours alone, and so can keep settings and prepared statements.
     pub(super) is_direct: bool,
-    /// By a clock that runs while a laptop sleeps.
+    /// When it was last used, by a clock that runs while a laptop sleeps.
     pub(super) used_at: SystemTime,
 }
 

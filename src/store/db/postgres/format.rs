@@ -86,7 +86,7 @@ fn make(connection: &mut Connection, name: &str) -> Result<i64, DatabaseFault> {
     number_of(connection, name)?.ok_or(DatabaseFault::Missing)
 }
 
-/// It is 0 where there are no tables.
+/// The format of the tables, or 0 where there are none.
 fn version(connection: &mut Connection) -> Result<i64, DatabaseFault> {
     let table = "SELECT 1 FROM pg_catalog.pg_class JOIN pg_catalog.pg_namespace ON pg_namespace.oid = relnamespace \
                  WHERE nspname = 'stigmergy' AND relname = 'format'";

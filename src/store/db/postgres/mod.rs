@@ -31,7 +31,7 @@ pub(crate) struct Postgres {
     pool: Arc<Pool>,
     /// Empty for a project that is known by its number alone.
     name: String,
-    /// It changes if the database is replaced, as by a restore. It is 0 until it is known.
+    /// The project's number, or 0 until that is known. A restore of the database may change it.
     number: AtomicI64,
     create: bool,
 }

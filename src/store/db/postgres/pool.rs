@@ -27,7 +27,7 @@ use crate::{
 const CONNECTIONS: usize = 24;
 /// Of those, the most that one project's writers may hold while they wait for its lock.
 const WRITERS_PER_PROJECT: usize = 3;
-/// Routers forget a quiet connection without telling either end.
+/// A connection that has rested this long is dropped, since routers forget a quiet one without telling either end.
 const LONGEST_REST: Duration = Duration::from_secs(120);
 
 pub(super) struct Pool {
@@ -36,7 +36,7 @@ pub(super) struct Pool {
     writers: Mutex<HashMap<i64, Arc<Semaphore>>>,
 }
 
-/// Unless it is given back, its connection closes, and the server rolls back.
+/// The use of one connection. Unless the lease is given back, the connection closes, and the server rolls back.
 pub(super) struct Lease {
     connection: Option<Object<Dialer>>,
 }

@@ -37,7 +37,7 @@ const FLUSH: &str = "SELECT setval('stigmergy.flushes', 1), \
 
 /// An import reads its file between statements.
 const BULK_PAUSES: &str = "SET LOCAL idle_in_transaction_session_timeout = '1min'";
-/// It bounds the memory that waiting statements take.
+/// Statements are sent once this many wait, which bounds the memory that they take.
 const MOST_QUEUED: usize = 512;
 /// After this many rows, reads are slow until the table has been vacuumed and analysed.
 const WORTH_A_VACUUM: usize = 1000;

@@ -48,7 +48,7 @@ pub(super) struct Url {
     pub(super) login: Config,
     pub(super) connect_timeout: Option<Duration>,
     pub(super) ssl_mode: SslMode,
-    /// Without one, the system's authorities are trusted.
+    /// Without this file, the system's authorities are trusted.
     pub(super) root_certificates: Option<PathBuf>,
     pub(super) certificate: Option<PathBuf>,
     pub(super) key: Option<PathBuf>,
@@ -196,7 +196,7 @@ pub(crate) fn relative_file_in(text: &str) -> Option<&'static str> {
     files.into_iter().find_map(|(name, file)| file?.is_relative().then_some(name))
 }
 
-/// Without the password and the parameters.
+/// A URL is shown without its password and its parameters.
 impl fmt::Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let show = |DatabaseHost { name, address, port }: &DatabaseHost| match address

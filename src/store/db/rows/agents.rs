@@ -29,7 +29,7 @@ impl Tx<'_> {
         self.agents("holder = ?1", params![&holder.id])
     }
 
-    /// Those that have had an event lately, which may have been their end.
+    /// The agents that have had an event lately, which may have been their end.
     pub(crate) fn recent_agents(&mut self) -> Pending<AgentStatus> {
         self.agents("seen_at > ?1", params![self.now - ACTIVE_FOR])
     }

@@ -30,7 +30,7 @@ fn select(condition: &str) -> String {
 }
 
 impl Tx<'_> {
-    /// Those that had not expired at `alive_at` and were not taken: at most `most` from each range.
+    /// The claims that had not expired at `alive_at` and were not taken: at most `most` from each range.
     pub(crate) fn claims_in(&mut self, scope: &Scope, alive_at: Millis, most: usize) -> Pending<HeldArea> {
         let sql = select(
             "key >= ?1 AND key <= ?2 AND expires_at + 0 > ?3 AND taken_by = '' ORDER BY key LIMIT ?4 + 0",
@@ -40,17 +40,17 @@ impl Tx<'_> {
         self.ask(&sql, &ranges, read_claim)
     }
 
-    /// Those that a holder lost and has not been told about.
-    pub(crate) fn claims_taken_from(&mut self, holder: &AgentId) -> Result<Vec<HeldArea>> {
-        self.all(
-            &select("holder IN (?1, ?2) AND taken_by > ''"),
-            params![&holder.id, &holder.alias],
+    /// The claims that a holder lost and has not been told about.
+    pub(crate) fn claims_taken_from(&mut self, holder: &AgentId) -> Pending<HeldArea> {
+        let ids = [&holder.id, &holder.alias].into_iter().filter(|id| !id.is_empty());
+        self.ask(
+            &select("holder = ?1 AND taken_by > ''"),
+            &Vec::from_iter(ids.map(|id| *params![id])),
             read_claim,
         )
     }
 
     pub(crate) fn save_claim(&mut self, claim: &HeldArea) -> Result<()> {
-        self.delete_claim(claim)?;
         let values = params![
             claim.area.key(),
             &claim.holder.id,
@@ -65,7 +65,9 @@ impl Tx<'_> {
             claim.term,
             &claim.taken_by,
         ];
-        self.change_row(CLAIMS.insert(COLUMNS), values)
+        let replace = "UPDATE SET seq = ?3, area = ?4, alias = ?5, agent_id = ?6, action = ?7, branch = ?8, \
+                       claimed_at = ?9, expires_at = ?10, term = ?11, taken_by = ?12";
+        self.change_row(CLAIMS.insert_or(COLUMNS, replace), values)
     }
 
     pub(crate) fn delete_claim(&mut self, claim: &HeldArea) -> Result<()> {
@@ -75,7 +77,7 @@ impl Tx<'_> {
         )
     }
 
-    /// Those of a conversation and its subagents, whether they stand or not.
+    /// The claims of a conversation and its subagents, whether they stand or not.
     pub(crate) fn claims_of_family(&mut self, holder: &AgentId) -> Pending<HeldArea> {
         let (first, last) = holder.family();
         self.ask(&select("holder >= ?1 AND holder <= ?2"), &[params![first, &last]], read_claim)

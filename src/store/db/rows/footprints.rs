@@ -14,7 +14,7 @@ use crate::{
 
 const COLUMNS: &str = "key, area, holder, seq, latest_seq, agent, branch, worktree, edited_at";
 
-/// It takes the parameters of `Tx::live_since`.
+/// The query takes the parameters of `Tx::live_since`.
 fn select(condition: &str) -> String {
     format!(
         "SELECT {COLUMNS}, \
@@ -72,7 +72,7 @@ impl Tx<'_> {
         )
     }
 
-    /// Those of a conversation and its subagents, which are then gone from the table.
+    /// Takes the footprints of a conversation and its subagents out of the table.
     pub(crate) fn take_footprints_of_family(&mut self, holder: &AgentId) -> Result<Vec<Footprint>> {
         let (first, last) = holder.family();
         let found = self.all(

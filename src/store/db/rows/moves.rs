@@ -1,4 +1,4 @@
-//! The table of moved files. Traces keep their old path, which other worktrees may still have.
+//! The table of moved files. Notes keep their old path, which other worktrees may still have.
 
 use super::Tx;
 use crate::{

@@ -1,4 +1,4 @@
-//! The table of traces. It is called `notes` because the original's was `traces`.
+//! The table of notes.
 
 use super::{Lane, Tx};
 use crate::{
@@ -81,10 +81,10 @@ impl Tx<'_> {
         Ok(self.traces("id = ?1", params![id])?.pop())
     }
 
-    pub(crate) fn ids_starting_with(&mut self, prefix: &str, most: usize) -> Result<Vec<String>> {
-        self.all(
+    pub(crate) fn ids_starting_with(&mut self, prefix: &str, most: usize) -> Pending<String> {
+        self.ask(
             "SELECT id FROM notes WHERE id >= ?1 AND id < ?2 ORDER BY id LIMIT ?3 + 0",
-            params![prefix, &format!("{prefix}\u{10ffff}"), most],
+            &[params![prefix, &format!("{prefix}\u{10ffff}"), most]],
             |row| row.string(0),
         )
     }
@@ -113,7 +113,7 @@ impl Tx<'_> {
         )
     }
 
-    /// The pinned traces in a range of keys, the strongest first.
+    /// The pinned notes in a range of keys, the strongest first.
     pub(crate) fn pinned_between(&mut self, low: &str, high: &str, most: usize) -> Result<Vec<Trace>> {
         let [a, b, c] = TraceType::ALL.map(|kind| Lane::new(kind, Class::UNFADING).0);
         self.traces(
@@ -123,7 +123,7 @@ impl Tx<'_> {
         )
     }
 
-    /// Some of the areas that have traces in a range of keys.
+    /// Some of the areas that have notes in a range of keys.
     pub(crate) fn areas_between(&mut self, (low, high): &(String, String), most: usize) -> Result<Vec<Area>> {
         self.all(
             "SELECT area, key FROM notes WHERE kind IN (2, 1, 0) AND key >= ?1 AND key <= ?2 \

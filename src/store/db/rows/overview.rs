@@ -13,7 +13,7 @@ use crate::{
     store::db::{SqlRow, params},
 };
 
-/// A trace in passing. Nothing is copied until it is asked for.
+/// A note in passing. Nothing is copied until it is asked for.
 pub(crate) struct TraceRow<'a>(&'a dyn SqlRow);
 
 impl<'a> TraceRow<'a> {
@@ -105,7 +105,7 @@ fn select_live(with_action: bool) -> String {
 }
 
 impl Tx<'_> {
-    /// Every trace that has not faded, in no particular order.
+    /// Every note that has not faded, in no particular order.
     pub(crate) fn each_live_trace(
         &mut self,
         with_action: bool,
@@ -114,7 +114,7 @@ impl Tx<'_> {
         self.each(&select_live(with_action), params![self.now], &mut |row| each(TraceRow(row)))
     }
 
-    /// A page of the traces that have not faded, in the order deposited.
+    /// A page of the notes that have not faded, in the order deposited.
     pub(crate) fn live_traces_after(
         &mut self,
         with_action: bool,

@@ -15,7 +15,7 @@ use crate::{
     store::db::{Param, SqlRow, params},
 };
 
-/// The traces of one type and one decay class, which an index holds in order of rank.
+/// The notes of one type and one decay class, which an index holds in order of rank.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Lane(pub(super) i64);
 
@@ -37,7 +37,7 @@ impl Lane {
     }
 }
 
-/// Enough of a trace to rank it.
+/// Enough of a note to rank it.
 pub(crate) struct RankedRow<'a>(&'a dyn SqlRow);
 
 impl RankedRow<'_> {
@@ -53,7 +53,7 @@ impl RankedRow<'_> {
         Decay::stored(self.0.real(2), self.0.real(3), self.0.int(4))
     }
 
-    /// Only for the filter that the candidate was fetched with.
+    /// The filter must be the one that the row was fetched with, or its text columns are missing.
     pub(crate) fn passes(&self, filter: &Filter) -> bool {
         let row = self.0;
         !filter.reads_text()
@@ -158,7 +158,7 @@ impl Tx<'_> {
         Ok(self.lanes.insert(lanes).clone())
     }
 
-    /// At least the number of traces, without counting them.
+    /// At least the number of notes, without counting them.
     pub(crate) fn span_of_traces(&mut self) -> Result<usize> {
         let sql = "SELECT coalesce((SELECT max(seq) FROM notes) \
                    - (SELECT min(seq) FROM notes), 0)";

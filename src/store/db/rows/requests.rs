@@ -39,7 +39,7 @@ impl Tx<'_> {
         self.one("SELECT reply FROM requests WHERE id = ?1", params![id], |row| row.string(0))
     }
 
-    /// Also deletes a few from before `expired_by`, which is more than it adds.
+    /// Each saved reply deletes a few from before `expired_by`, which keeps the table small.
     pub(crate) fn save_reply(&mut self, id: &str, reply: &str, expired_by: Millis) -> Result<()> {
         let expired = "id IN (SELECT id FROM requests WHERE made_at < ?1 ORDER BY made_at LIMIT 8)";
         self.submit(REQUESTS.delete(expired), params![expired_by])?;

@@ -34,7 +34,7 @@ const AFTER_A_FAILURE: Duration = Duration::from_secs(1);
 pub(super) struct Checkpointer {
     path: PathBuf,
     options: Options,
-    /// It gives whether the log was emptied.
+    /// The thread gives whether the log was emptied.
     running: Option<JoinHandle<bool>>,
     /// Another process was emptying the log at the last write.
     has_given_way: bool,

@@ -63,7 +63,7 @@ impl Names {
         Self { main, log, index, pair }
     }
 
-    /// Also gives the size of the log. An empty file counts as none.
+    /// Gives what is under the names now, and the size of the log. An empty file counts as none.
     pub(super) fn look(&self) -> (FileIdentities, u64) {
         let [log, index, main] = [&self.log, &self.index, &self.main].map(|path| fs::metadata(path).ok());
         let identities = FileIdentities {
@@ -108,7 +108,7 @@ impl Names {
         fs::metadata(&self.main).is_ok_and(|file| file.len() == 0)
     }
 
-    /// It may hold the last writes of a file that was moved away without it.
+    /// A stray log is kept, since it may hold the last writes of a file that was moved away without it.
     fn set_log_aside(&self, notice: fn(&str)) {
         let orphan = companion(&self.main, ORPHAN_SUFFIX);
         if self.look().1 > 0 && fs::rename(&self.log, &orphan).is_ok() {
@@ -119,7 +119,7 @@ impl Names {
         }
     }
 
-    /// For a log that has been emptied into its file after all.
+    /// Deletes a log that was set aside and has been emptied into its file after all.
     pub(super) fn delete_orphan(&self, log: Option<FileIdentity>) {
         let orphan = companion(&self.main, ORPHAN_SUFFIX);
         if fs::metadata(&orphan).is_ok_and(|file| Some(FileIdentity::of(&file)) == log) {
@@ -216,7 +216,7 @@ fn open_unless_link(options: &mut fs::OpenOptions, path: &Path) -> Option<File> 
 pub(super) struct FolderLock(Option<File>);
 
 impl FolderLock {
-    /// It is held for a moment only. So one that stays held is some other program's, and is passed over.
+    /// We hold the lock only for a moment. One that stays held is some other program's, and is passed over.
     fn take(file: &Path, try_lock: fn(&File) -> Result<(), TryLockError>, timeout: Duration) -> Self {
         let Some(folder) = file.parent().and_then(|folder| File::open(folder).ok()) else {
             return Self(None);

@@ -22,7 +22,7 @@ pub(super) const IN_MEMORY: &str = ":memory:";
 /// ten times as long as a hook. So a hook leaves a log of up to this size for the next one to read.
 const LOG_LEFT_BY_HOOKS: u64 = 512 << 10;
 
-/// Holds the inner pages of every index at a million traces. It is filled only as pages are read.
+/// Holds the inner pages of every index at a million notes. It is filled only as pages are read.
 const CACHE_KIB: u32 = 10_000;
 
 pub(super) struct OpenFile {

@@ -51,12 +51,12 @@ pub(crate) unsafe fn tune_sqlite() {
 }
 
 pub(crate) struct Sqlite {
-    state: Mutex<FileState>,
+    state: Mutex<StoreFile>,
     options: Options,
 }
 
 #[derive(Default)]
-struct FileState {
+struct StoreFile {
     /// `None` for a database in memory.
     path: Option<PathBuf>,
     /// `None` while the file has to be opened again.
@@ -94,11 +94,11 @@ impl Sqlite {
     }
 
     /// A panic in a transaction rolls it back, so the state is still sound.
-    fn state(&self) -> MutexGuard<'_, FileState> {
+    fn state(&self) -> MutexGuard<'_, StoreFile> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn connect(&self, state: &mut FileState, mut path: Option<PathBuf>) -> Result<()> {
+    fn connect(&self, state: &mut StoreFile, mut path: Option<PathBuf>) -> Result<()> {
         let open = |path: &Option<PathBuf>| OpenFile::new(path.as_deref(), &self.options);
         let existed = path.as_deref().is_some_and(Path::exists);
         let mut opened = open(&path);
@@ -111,7 +111,7 @@ impl Sqlite {
         }
         // A store that `init` moved took its contents along.
         let lost = state.lost.clone().filter(|lost| Some(lost) == path.as_ref());
-        *state = FileState { open: Some(opened?), path, is_read_only: false, lost, awaited: None };
+        *state = StoreFile { open: Some(opened?), path, is_read_only: false, lost, awaited: None };
         Ok(())
     }
 

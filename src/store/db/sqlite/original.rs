@@ -46,7 +46,7 @@ pub(super) fn carry_over(sql: &mut Sql<'_>, options: &Options) -> Result<()> {
     }
 }
 
-/// Reads a page of traces, each with its row's number as its `seq`. Those before a failure are kept.
+/// Reads a page of notes, each with its row's number as its `seq`. Those before a failure are kept.
 pub(super) fn append_traces_after(
     sql: &mut Sql<'_>,
     table: &str,

@@ -1,4 +1,4 @@
-//! Reads the traces of a database file that is not the store in use, and may be damaged.
+//! Reads the notes of a database file that is not the store in use, and may be damaged.
 
 use std::path::Path;
 

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Building an index by sorting is much faster than adding to it row by row. So bulk work sets them
-/// aside once it has written this many rows, and an eighth as many as there are traces.
+/// aside once it has written this many rows, and an eighth as many as there are notes.
 const FEWEST_ROWS_TO_REBUILD: u64 = 2048;
 
 /// Rolls back when dropped, unless it was committed.
@@ -64,7 +64,7 @@ impl<'a> Sql<'a> {
         Ok(number)
     }
 
-    /// Drops the indexes of traces until the commit, but for the one named.
+    /// Drops the indexes of notes until the commit, but for the one named.
     pub(super) fn set_indexes_aside(&mut self, except: &str) -> Result<()> {
         let mut indexes = Vec::new();
         self.query(
@@ -150,7 +150,7 @@ impl Statements for Sql<'_> {
         if self.access == Access::Bulk && self.rows_written >= self.set_indexes_aside_at {
             self.set_indexes_aside_at = self.number("SELECT count(*) FROM notes")? as u64 / 8;
             if self.rows_written >= self.set_indexes_aside_at {
-                // Merging looks traces up by id.
+                // Merging looks notes up by id.
                 self.set_indexes_aside("notes_by_id")?;
             }
         }

@@ -6,6 +6,7 @@ use std::{path::Path, sync::LazyLock};
 use crate::{
     TraceStore,
     advice::Hook,
+    base::budget::Budget,
     clients::{
         CLIENTS, Client, codex,
         edit::{Applied, PatchStyle},
@@ -85,8 +86,14 @@ fn after_tool(tool: &str, command: &str) {
 fn answer(client: &Client, payload: &str) {
     static STORE: LazyLock<TraceStore> = LazyLock::new(|| TraceStore::open(":memory:").unwrap());
     let Some(event) = client.event(payload) else { return };
-    let hook =
-        Hook { event: &event, guard: Guard::Once, caller: STORE.caller.clone(), now: 0, variable: &|_| None };
+    let hook = Hook {
+        event: &event,
+        guard: Guard::Once,
+        caller: STORE.caller.clone(),
+        now: 0,
+        budget: Budget::starting_now(),
+        variable: &|_| None,
+    };
     let print = |answer: Option<_>| {
         assert!(answer.is_none_or(|answer| event.output(&answer).is_object()));
         true

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     base::time::Millis,
+    git::CommitId,
     notes::{actor::Actor, agent_id::AgentId},
 };
 
@@ -56,8 +57,8 @@ pub(crate) struct Entry {
     pub(crate) occasion: Occasion,
     pub(crate) by: Author,
     pub(crate) at: Millis,
-    /// The commit that was checked out, or empty.
-    pub(crate) head: String,
+    /// The commit that was checked out.
+    pub(crate) head: Option<CommitId>,
     pub(crate) files: Vec<(String, Version)>,
 }
 

@@ -7,9 +7,12 @@ use std::{
 
 use super::state::State;
 use crate::{
-    base::error::{Error, Result},
+    base::{
+        budget::Budget,
+        error::{Error, Result},
+    },
     clients::event::{Answer, Event},
-    notes::{area, conversation::Record, event::EventKind},
+    notes::{area, conversation::Record, event::EventKind, observation::Guard},
     project::{
         PathStart, Workspace,
         location::{Location, Locator},
@@ -134,7 +137,7 @@ pub(crate) fn admit_refusal(event: &Event, home: Option<&Path>, print: impl FnOn
     if let Some(mut log) = log.filter(|log| !log.conversation().has_begun()) {
         log.record(Record::Began { expects_boundaries: false });
     }
-    super::last_resort(event, machine.as_ref(), print);
+    super::last_resort(event, Guard::Off, machine.as_ref(), Budget::starting_now(), print);
 }
 
 /// One answer for two stores. It stops the agent if either would.

@@ -1,6 +1,8 @@
 //! Recognises text that looks like a credential, by its form. A hash or an id does not count.
 
-use crate::notes::trace::Trace;
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize};
 
 /// How issuers begin their keys, and the fewest characters that follow.
 const PREFIXES: &[(&str, usize, &str)] = &[
@@ -18,13 +20,48 @@ const PREFIXES: &[(&str, usize, &str)] = &[
 const PASSWORD_NAMES: &str = "password passwd passphrase";
 const SECRET_NAMES: &str = "pwd secret token apikey accesskey secretkey privatekey secretkeybase";
 
-/// What the first credential in any of its fields looks like.
-pub(crate) fn in_trace(trace: &Trace) -> Option<&'static str> {
-    // An escape in JSON would join the word that follows it.
-    let metadata =
-        trace.metadata.replace("\\n", " ").replace("\\t", " ").replace("\\\"", "\"").replace("\\/", "/");
-    let fields = [&*trace.action, trace.area(), &trace.agent_id, &trace.id, &trace.origin.branch, &metadata];
-    fields.into_iter().chain(trace.tags.iter().map(String::as_str)).find_map(in_text)
+/// Files of these names, or with these endings, hold nothing but secrets.
+const SECRET_FILES: &str = ".env .envrc .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .dev.vars credentials \
+    credentials.json kubeconfig id_rsa id_dsa id_ecdsa id_ed25519";
+const SECRET_ENDINGS: &str =
+    ".env .pem .key .p8 .p12 .pfx .ppk .jks .keystore .kdbx .tfvars .tfstate .secret .secrets";
+/// A file such as `.env.example` is written to be read.
+const SAMPLE_ENDINGS: &str = ".example .sample .template .dist";
+/// A line of a key in PEM's form has 64 characters, and one of OpenSSH's has 70.
+const LINE_OF_A_KEY: std::ops::RangeInclusive<usize> = 60..=76;
+
+/// Someone else's text that has passed the screen for credentials: code, a subject, a plan or a merge note.
+/// Findings hold no other sort, so nothing reaches a model, a page, the log or a shared store unscreened.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Screened(String);
+
+impl Screened {
+    pub(crate) fn new(text: &str) -> Self {
+        Self::part_of(text, || text.to_owned())
+    }
+
+    /// For a text that is to be cut short. The whole is screened, since a cut could hide what a value is.
+    pub(crate) fn part_of(whole: &str, part: impl FnOnce() -> String) -> Self {
+        Self(in_text(whole).map_or_else(part, |sort| format!("(withheld, since it seems to hold {sort})")))
+    }
+}
+
+impl Deref for Screened {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Whether a file is one that is named and never shown.
+pub(crate) fn is_secret_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+    let ends_in = |endings: &str| endings.split_whitespace().any(|ending| name.ends_with(ending));
+    let is_listed = SECRET_FILES.split_whitespace().any(|it| it == name) || ends_in(SECRET_ENDINGS);
+    let is_data = ends_in(".json .yaml .yml .toml .ini .properties");
+    (is_listed || name.starts_with(".env.") || (name.starts_with("secrets.") && is_data))
+        && !ends_in(SAMPLE_ENDINGS)
 }
 
 pub(crate) fn in_text(text: &str) -> Option<&'static str> {
@@ -61,10 +98,17 @@ fn is_unlike_a_word(run: &str) -> bool {
     run.len() >= 16 || (run.len() >= 8 && run.contains(|it: char| it.is_ascii_digit()))
 }
 
+/// A change to a key may show a line from its middle, without its heading.
 fn has_private_key(text: &str) -> bool {
-    text.split("-----BEGIN ")
-        .skip(1)
-        .any(|rest| rest.split("-----").next().is_some_and(|it| it.contains("PRIVATE KEY")))
+    let line = text.trim_matches(|it: char| is_filler(it) || it == ',').trim_end_matches("\\n");
+    let has = |test: fn(&u8) -> bool| line.as_bytes().iter().any(test);
+    let is_base64 = line.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+    let is_mixed = has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) && has(u8::is_ascii_digit);
+    (LINE_OF_A_KEY.contains(&line.len()) && is_base64 && is_mixed)
+        || text
+            .split("-----BEGIN ")
+            .skip(1)
+            .any(|rest| rest.split("-----").next().is_some_and(|it| it.contains("PRIVATE KEY")))
 }
 
 fn has_url_with_password(text: &str) -> bool {

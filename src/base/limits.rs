@@ -18,7 +18,7 @@ pub(crate) const CLAIM_MINUTES: f64 = 7.0 * 24.0 * 60.0;
 pub(crate) const FEWEST_TOKENS: usize = 10;
 pub(crate) const BRIEFING_TOKENS: usize = 600;
 pub(crate) const OPENING_TOKENS: usize = 300;
-pub(crate) const CONFLICT_TOKENS: usize = 300;
+pub(crate) const CONFLICT_TOKENS: usize = 450;
 pub(crate) const FAILURE_TOKENS: usize = 150;
 pub(crate) const NEWS_TOKENS: usize = 300;
 

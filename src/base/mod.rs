@@ -1,5 +1,6 @@
 //! What every layer needs: errors, time, limits, and safe handling of text.
 
+pub(crate) mod budget;
 pub(crate) mod credential;
 pub(crate) mod error;
 pub(crate) mod json;
@@ -7,4 +8,3 @@ pub(crate) mod limits;
 pub(crate) mod platform;
 pub(crate) mod text;
 pub(crate) mod time;
-pub(crate) mod time_limit;

@@ -85,6 +85,12 @@ pub(crate) fn without_tags(text: &str) -> Cow<'_, str> {
     text
 }
 
+/// Text as one word of a command that a person or an agent is told to run.
+pub(crate) fn shell_word(text: impl AsRef<std::ffi::OsStr>) -> String {
+    let text = text.as_ref().to_string_lossy();
+    shlex::try_quote(&text).map_or_else(|_| text.to_string(), String::from)
+}
+
 /// `1 trace`, `2 traces`
 pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

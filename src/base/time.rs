@@ -13,6 +13,11 @@ pub(crate) const DAY: Millis = 24 * HOUR;
 /// Late in the year 9999, so that every instant has a four-digit year.
 pub(crate) const LATEST: Millis = 253_400_000_000_000;
 
+/// The time by the system's clock.
+pub(crate) fn now() -> Millis {
+    from_system(SystemTime::now())
+}
+
 pub(crate) fn from_system(time: SystemTime) -> Millis {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis().min(LATEST as u128) as Millis)
 }

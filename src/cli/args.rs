@@ -16,7 +16,7 @@ use crate::{
 
 /// Warns coding agents of merge conflicts before they edit, and brings them each other's notes.
 ///
-/// With no command, it serves MCP on standard input and output.
+/// With no command, it serves MCP on standard input and output. In a terminal it shows `status` instead.
 #[derive(Parser)]
 #[command(name = "stigmergy-mcp", version)]
 pub(super) struct Cli {
@@ -29,6 +29,9 @@ pub(super) struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
 pub(super) struct Global {
+    /// Run as if started in this directory
+    #[arg(short = 'C', global = true, value_name = "DIRECTORY")]
+    pub(super) directory: Option<PathBuf>,
     /// The store: a file, :memory:, a postgres:// URL or a server's https:// address [env: STIGMERGY_DB_PATH] [default: the repository's own]
     #[arg(long, global = true, value_name = "STORE")]
     pub(super) db: Option<PathBuf>,
@@ -77,20 +80,38 @@ pub(super) enum Command {
     Claim(ClaimArgs),
     /// Release your claims on or inside some areas, or all of them
     Release(ReleaseArgs),
-    /// Show where the store is and what it holds
-    Status,
+    /// Show which branches are ready and what the others need, then the dangers and the store
+    Status {
+        /// List every remote branch, landed branch and claim
+        #[arg(long)]
+        all: bool,
+    },
+    /// Check that some branches can land, in this order; exits 1 if not, and 2 if it cannot tell
+    Check(super::check::CheckArgs),
     /// Forecast the merge conflicts between worktrees and branches; exits 1 if there is one
     Conflicts {
-        /// One to compare with all others, or several to compare with each other and show their lines
+        /// A branch or revision to compare with all others, or several to compare with each other
         #[arg(value_name = "BRANCH")]
         branches: Vec<String>,
+        /// Also list what concerns only remote branches, and each conflict in a quiet file
+        #[arg(long)]
+        all: bool,
     },
-    /// Print notes, claims, edits and conflicts as they happen, a line each
+    /// Print notes, claims, edits, findings, refusals and landings as they happen, a line each
     Watch {
         /// Start with this many of the latest notes, claims and edits
         #[arg(long, value_name = "N", default_value_t = 0)]
         last: usize,
     },
+    /// Show what hooks told agents on this machine in the last day
+    Log {
+        /// Also show the events that got silence, with what was compared and the time taken
+        #[arg(long)]
+        all: bool,
+    },
+    /// Work out the remote branches ahead of the hooks, which start this by themselves
+    #[command(name = crate::advice::background::COMMAND, hide = true)]
+    Prepare,
     /// Open a live map of the repository's conflicts and notes in the browser
     Map(super::map::MapArgs),
     /// Print every note as JSON Lines

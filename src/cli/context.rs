@@ -14,15 +14,18 @@ use super::{
     output,
 };
 use crate::{
-    base::error::{Error, Result},
+    advice::{Via, state::State},
+    base::{
+        error::{Error, Result},
+        text::shell_word,
+    },
     clients::{conversation_in_environment, is_agents_shell},
-    library::{OVERRIDDEN_TOKEN, OpenOptions, TraceStore, Via},
+    library::{OVERRIDDEN_TOKEN, OpenOptions, TraceStore},
     notes::call_key::CallKey,
     project::{
         PathStart, Workspace, location,
         location::{Location, Locator},
     },
-    setup::shell_word,
 };
 
 #[derive(Clone)]
@@ -107,6 +110,12 @@ impl Context {
         let Some(path) = unmade_file(&locator)? else { return self.store() };
         notice_strays(&locator, &Location::File(path), output::notice);
         self.stand_in(locator)
+    }
+
+    /// What hooks keep on this machine, which needs no store to be reached.
+    pub(super) fn hook_state(&self) -> Result<Option<State>> {
+        let locator = self.nearest_locator(PathStart::Directory)?;
+        Ok(self.options()?.caller_at(&locator.locate()?, locator.workspace.clone()).state)
     }
 
     pub(super) fn open(&self, locator: &Locator) -> Result<TraceStore> {

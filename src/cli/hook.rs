@@ -24,8 +24,8 @@ use crate::{
         stores::{Store, Stores},
     },
     base::{
+        budget::{Budget, scaled},
         error::{Error, Result},
-        time_limit::allowed,
     },
     clients::event::{Answer, Event, EventKind},
     notes::observation::Guard,
@@ -35,34 +35,31 @@ use crate::{
 /// Payloads carry whole files. One that is larger still is let through unread.
 const PAYLOAD_BYTES: u64 = 256 << 20;
 
-/// How long to wait for a lock, and for a store on another machine.
-const TIMEOUT: Duration = Duration::from_millis(600);
-const FAR_TIMEOUT: Duration = Duration::from_millis(800);
-
-/// When the work goes on whatever the store is doing. An open transaction then rolls back.
-const DEADLINE: Duration = Duration::from_millis(850);
-
-/// A huge payload takes time to parse, and its edit deserves a verdict too.
-const FOR_EACH_MIB: Duration = Duration::from_millis(100);
+/// How long a hook waits for the lock of a store on this machine.
+const LOCK_TIMEOUT: Duration = Duration::from_millis(600);
 
 // What the watchdog needs to know.
+static START: OnceLock<(Budget, Guard)> = OnceLock::new();
 static EVENT: OnceLock<Event> = OnceLock::new();
 static STATE: OnceLock<State> = OnceLock::new();
-static ASKED_FAR_STORE: OnceLock<(Instant, State)> = OnceLock::new();
+static ASKED_SHARED_STORE: OnceLock<(Instant, State)> = OnceLock::new();
 static PRINTED: OnceLock<()> = OnceLock::new();
 static SENT: Once = Once::new();
 
 pub(super) fn run(context: &Context, HookArgs { client, guard }: HookArgs) {
+    let (budget, _) = *START.get_or_init(|| (Budget::starting_now(), guard));
     tune_allocator();
     let payload = crate::clients::payload_from(read_payload());
-    let deadline = allowed(DEADLINE) + FOR_EACH_MIB * (payload.len() >> 20) as u32;
+    // The agent goes on when the budget ends, whatever the store or the disk is doing. An open transaction rolls back.
     let _ = thread::Builder::new().stack_size(128 << 10).spawn(move || {
-        thread::sleep(deadline);
+        thread::sleep(budget.end().remaining());
         give_up();
         std::process::exit(0);
     });
     let handled = catch_unwind(AssertUnwindSafe(|| {
-        client.event(&payload).map_or(Ok(()), |event| handle(context, EVENT.get_or_init(|| event), guard))
+        client
+            .event(&payload)
+            .map_or(Ok(()), |event| handle(context, EVENT.get_or_init(|| event), guard, budget))
     }));
     match handled {
         Ok(Ok(())) => {}
@@ -78,15 +75,17 @@ pub(super) fn run(context: &Context, HookArgs { client, guard }: HookArgs) {
 }
 
 fn give_up() {
-    if let Some(event) = EVENT.get().filter(|_| !SENT.is_completed()) {
+    if let Some((event, (budget, guard))) = EVENT.get().zip(START.get()).filter(|_| !SENT.is_completed()) {
         note_long_wait();
-        advice::last_resort(event, STATE.get(), send);
+        advice::last_resort(event, *guard, STATE.get(), *budget, send);
     }
 }
 
 /// A store that refuses at once costs nothing to ask again. One that is silent would hold up every hook.
 fn note_long_wait() {
-    if let Some((_, state)) = ASKED_FAR_STORE.get().filter(|(asked, _)| asked.elapsed() > allowed(TIMEOUT)) {
+    if let Some((_, state)) =
+        ASKED_SHARED_STORE.get().filter(|(asked, _)| asked.elapsed() > scaled(LOCK_TIMEOUT))
+    {
         state.note_outage();
     }
 }
@@ -128,10 +127,10 @@ fn read_payload() -> String {
         .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned())
 }
 
-fn handle(context: &Context, event: &Event, guard: Guard) -> Result<()> {
+fn handle(context: &Context, event: &Event, guard: Guard, budget: Budget) -> Result<()> {
     let standing = context.locator_in(stores::workspace_of(event)?);
     let Stores { found, refusal } = Stores::of(event, &standing)?;
-    let answering = Answering { context, event, guard, failure: Cell::new(None) };
+    let answering = Answering { context, event, guard, budget, failure: Cell::new(None) };
     if refusal.is_some() {
         stores::admit_refusal(event, standing.home.as_deref(), |admission| answering.ask(&found, admission));
     } else if found.is_empty() {
@@ -154,6 +153,7 @@ struct Answering<'a> {
     context: &'a Context,
     event: &'a Event,
     guard: Guard,
+    budget: Budget,
     failure: Cell<Option<Error>>,
 }
 
@@ -175,29 +175,29 @@ impl Answering<'_> {
 
     fn ask_one(&self, store: &Store, print: &mut dyn FnMut(Option<Answer>) -> bool) -> Result<()> {
         let Store { locator, location, is_other, may_refuse } = store;
-        let (options, is_far) = (self.context.options()?, location.is_shared());
+        let (options, is_shared) = (self.context.options()?, location.is_shared());
         let mut options =
             if *is_other && locator.given.is_none() { options.for_another_project() } else { options };
         options.use_saved_token(locator, location);
         let database = &mut options.database;
         (database.create, database.is_for_hook) = (false, true);
-        database.timeout = if is_far { allowed(FAR_TIMEOUT) } else { TIMEOUT };
+        database.timeout = if is_shared { Budget::store_silence() } else { LOCK_TIMEOUT };
         let (now, caller) = (database.clock.now(), options.caller_at(location, locator.workspace.clone()));
         let state = caller.state.clone();
         let _ = state.clone().map(|state| STATE.set(state));
         let open = || {
-            if let Some(state) = state.filter(|_| is_far) {
+            if let Some(state) = state.filter(|_| is_shared) {
                 if state.is_in_outage() {
                     return Err(Error::unavailable(
                         "the store did not answer a moment ago, so it was not asked",
                     ));
                 }
-                let _ = ASKED_FAR_STORE.set((Instant::now(), state));
+                let _ = ASKED_SHARED_STORE.set((Instant::now(), state));
             }
             options.open_engine(location.clone(), &locator.workspace)
         };
         let guard = if *may_refuse && self.event.can_refuse { self.guard } else { Guard::Off };
-        Hook { event: self.event, guard, caller, now, variable: &variable }
+        Hook { event: self.event, guard, caller, now, budget: self.budget, variable: &variable }
             .handle(open, print)
             .inspect_err(|_| note_long_wait())
     }

@@ -2,6 +2,8 @@
 
 mod areas;
 mod args;
+mod branches;
+mod check;
 mod claims;
 mod conflicts;
 mod context;
@@ -10,6 +12,7 @@ mod failure;
 mod hook;
 mod import;
 mod interrupt;
+mod log;
 mod map;
 mod output;
 mod serve;
@@ -25,7 +28,7 @@ mod token;
 mod traces;
 mod watch;
 
-use std::process::ExitCode;
+use std::{io::IsTerminal, process::ExitCode};
 
 use clap::{CommandFactory, Parser};
 
@@ -64,9 +67,29 @@ fn is_meant_as_hook() -> bool {
     words.find(|word| commands.find_subcommand(word).is_some()).is_some_and(|command| command == "hook")
 }
 
+/// A client connects through pipes, so a terminal means that a person has typed the program's name.
+fn default_command() -> Command {
+    if std::io::stdin().is_terminal() {
+        Command::Status { all: false }
+    } else {
+        Command::Serve(args::ServeArgs::default())
+    }
+}
+
 fn run(Cli { command, global }: Cli) -> Outcome {
+    if let Some(directory) = &global.directory
+        && let Err(cause) = std::env::set_current_dir(directory)
+    {
+        let message = format!("cannot enter {} ({cause}): give -C a directory", directory.display());
+        // A client would take exit 2 from a hook for a refusal.
+        if !matches!(command, Some(Command::Hook(_))) {
+            return Err(failure::Failure::Usage(message));
+        }
+        output::error(&message);
+        return Ok(());
+    }
     let context = Context::new(global);
-    match command.unwrap_or_else(|| Command::Serve(args::ServeArgs::default())) {
+    match command.unwrap_or_else(default_command) {
         Command::Serve(args) => serve::run(&context, args),
         Command::Deposit(args) => traces::deposit(&context, args),
         Command::Sense(args) => traces::sense(&context, args),
@@ -77,9 +100,12 @@ fn run(Cli { command, global }: Cli) -> Outcome {
         Command::Resolve { id } => traces::resolve(&context, &id),
         Command::Claim(args) => claims::claim(&context, args),
         Command::Release(args) => claims::release(&context, args),
-        Command::Status => status::run(&context),
-        Command::Conflicts { branches } => conflicts::run(&context, &branches),
+        Command::Status { all } => status::run(&context, all),
+        Command::Check(args) => check::run(&context, &args),
+        Command::Conflicts { branches, all } => conflicts::run(&context, &branches, all),
         Command::Watch { last } => watch::run(&context, last),
+        Command::Log { all } => log::run(&context, all),
+        Command::Prepare => log::prepare(&context),
         Command::Map(args) => map::run(&context, &args),
         Command::Export => traces::export(&context),
         Command::Import { file } => import::run(&context, &file),

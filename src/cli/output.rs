@@ -19,6 +19,16 @@ pub(super) fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
+/// A title above a body. An empty body gets no title.
+pub(super) fn section(title: &str, body: &str) -> String {
+    if body.is_empty() { String::new() } else { format!("{}\n{body}", paint(BOLD, title)) }
+}
+
+/// The parts that are not empty, with a separator between each two.
+pub(super) fn joined(parts: impl IntoIterator<Item = String>, separator: &str) -> String {
+    Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(separator)
+}
+
 /// Other people's text in it must already have been through `one_line`.
 pub(super) fn print(text: impl Display) -> Outcome {
     Ok(writeln!(anstream::stdout(), "{text}")?)

@@ -84,7 +84,7 @@ pub(super) fn init(context: &Context, args: &InitArgs) -> Outcome {
         parts.extend(
             (of_user.is_empty() || !clients.is_empty()).then(|| changes_as_text(&project, &plan, &clients)),
         );
-        let config = project.git().and_then(|git| Config::of(git).ok());
+        let config = project.git().map(Config::of);
         parts.extend(config.as_ref().map(merge_advice));
         parts.extend(to_do_as_text(&to_do));
         if !uncommitted.is_empty() {
@@ -188,7 +188,7 @@ pub(super) fn uninstall(context: &Context, names: &[String], user: bool, dry_run
     let config = config.map(|_| format!("{FILE_NAME} stays, since `conflicts` reads it too."));
     let is_last =
         names.is_empty() || (project.clients_set_up().is_empty() && project.clients_of_user().is_empty());
-    let published = (!user && is_last).then(|| withdraw_lines(context)).flatten();
+    let published = (!user && is_last).then(|| withdraw_branches(context)).flatten();
     let remarks: Vec<String> = shared.chain(keeping).chain(by_user).chain(config).chain(published).collect();
     context.show(
         &json!({"store": store, "changes": changes_as_json(&project, &plan), "remarks": remarks}),
@@ -211,11 +211,11 @@ pub(super) fn uninstall(context: &Context, names: &[String], user: bool, dry_run
 }
 
 /// Withdraws the published branches, since no hook is left to do so later. Gives a remark if that fails.
-fn withdraw_lines(context: &Context) -> Option<String> {
+fn withdraw_branches(context: &Context) -> Option<String> {
     let locator = context.locator(PathStart::Directory).ok()?;
     let location = locator.locate().ok().filter(|store| store.is_shared())?;
     Sharing::with(locator.workspace.git()?, &location)?;
-    let error = context.open(&locator).and_then(|store| store.withdraw_lines()).err()?;
+    let error = context.open(&locator).and_then(|store| store.withdraw_branches()).err()?;
     Some(visible(&format!(
         "This clone's branches stay published until they fade, or you run this again: {error}"
     )))

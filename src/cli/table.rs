@@ -65,8 +65,12 @@ fn bar(strength: f64) -> String {
     "█".repeat(full) + &"░".repeat(BAR_CELLS - full)
 }
 
-/// The last cell is running text. If that makes a row wider than the terminal, it goes below.
 pub(super) fn aligned(rows: impl Iterator<Item = Vec<(Style, String)>>) -> String {
+    aligned_rows(rows).join("\n")
+}
+
+/// The last cell is running text. If that makes a row wider than the terminal, it goes below.
+pub(super) fn aligned_rows(rows: impl Iterator<Item = Vec<(Style, String)>>) -> Vec<String> {
     let rows: Vec<_> = rows.collect();
     let width = |column: usize| rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0);
     let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
@@ -93,5 +97,5 @@ pub(super) fn aligned(rows: impl Iterator<Item = Vec<(Style, String)>>) -> Strin
             }
             _ => side_by_side(row),
         };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    rows.iter().map(line).collect()
 }

@@ -1,13 +1,16 @@
 //! One version of a file.
 
-use std::{collections::HashMap, rc::Rc};
+use std::rc::Rc;
 
 use xxhash_rust::xxh3::xxh3_64;
+
+use crate::base::text::counted;
 
 /// A larger file conflicts as a whole, and is never shown.
 pub(crate) const LARGEST_TEXT: usize = 4 << 20;
 /// git calls a file binary if it has a NUL this near its start.
 const SNIFFED_BYTES: usize = 8000;
+const STAND_IN: &str = "\0withheld ";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Content {
@@ -54,27 +57,9 @@ impl Content {
 
     /// With the line ends that git stores for a text file.
     pub(crate) fn with_lf(&self) -> Self {
-        let Self::Text(text) = self else { return self.clone() };
+        let Some(text) = self.text().filter(|_| self.has_crlf()) else { return self.clone() };
         let ends_line = |at: usize| text[at] == b'\r' && text.get(at + 1) == Some(&b'\n');
         Self::Text((0..text.len()).filter(|at| !ends_line(*at)).map(|at| text[at]).collect())
-    }
-
-    /// The percentage by which git takes this for a renamed `other`, if it does.
-    pub(crate) fn rename_score(&self, other: &Self) -> Option<usize> {
-        let (Self::Text(one), Self::Text(another)) = (self, other) else {
-            return (self.exists() && self == other).then_some(100);
-        };
-        let larger = one.len().max(another.len());
-        if one.len().min(another.len()) * 2 < larger {
-            return None;
-        }
-        let mut unmatched: HashMap<&[u8], usize> = HashMap::new();
-        pieces(one).for_each(|piece| *unmatched.entry(piece).or_default() += 1);
-        let is_shared = |piece: &&[u8]| {
-            unmatched.get_mut(*piece).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
-        };
-        let shared: usize = pieces(another).filter(is_shared).map(<[u8]>::len).sum();
-        (shared * 100).checked_div(larger).filter(|score| *score >= 50)
     }
 }
 
@@ -83,7 +68,25 @@ pub(crate) fn lines(text: &[u8]) -> Vec<&[u8]> {
     gix_imara_diff::sources::byte_lines(text).collect()
 }
 
-/// git measures likeness in lines, cut at 64 bytes.
-fn pieces(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    gix_imara_diff::sources::byte_lines(text).flat_map(|line| line.chunks(64))
+/// Lines of a peer's change that were not shared. A stand-in takes the place of each, which no real line equals.
+pub(crate) struct Withheld {
+    pub(crate) digest: u64,
+    pub(crate) count: u64,
+}
+
+impl Withheld {
+    pub(crate) fn stand_in(&self) -> Vec<u8> {
+        format!("{STAND_IN}{} {}\n", self.digest, self.count).into_bytes()
+    }
+
+    /// The lines that were not shared, if this one stands in for some.
+    pub(crate) fn behind(line: &[u8]) -> Option<Self> {
+        let numbers = std::str::from_utf8(line.strip_prefix(STAND_IN.as_bytes())?).ok()?;
+        let (digest, count) = numbers.trim_end().split_once(' ')?;
+        Some(Self { digest: digest.parse().ok()?, count: count.parse().ok()? })
+    }
+
+    pub(crate) fn label(&self) -> String {
+        format!("({}, not shared)", counted(self.count, "line"))
+    }
 }

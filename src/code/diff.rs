@@ -6,8 +6,7 @@ use gix_imara_diff::{Algorithm, InternedInput};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
-use super::content::{Content, lines};
-use crate::forecast::patches::Withheld;
+use super::content::{Content, Withheld, lines};
 
 /// Lines that were replaced, counted from 0. An empty range is the gap before its line.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -16,7 +15,7 @@ pub(crate) struct Hunk {
     pub(crate) after: Range<usize>,
 }
 
-/// Recognises a change on another line of work, or at a later time.
+/// Recognises a change on another branch, or at a later time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct ChangeId {
     /// Where it starts. This outlasts further work on the change.
@@ -52,6 +51,11 @@ pub(crate) struct Diff<'a> {
 impl<'a> Diff<'a> {
     pub(crate) fn new(before: &'a [u8], after: &'a [u8]) -> Self {
         let hunks = if before == after { Vec::new() } else { hunks(before, after) };
+        Self::with_hunks(before, after, hunks)
+    }
+
+    /// For two texts whose hunks are known from an earlier diff.
+    pub(crate) fn with_hunks(before: &'a [u8], after: &'a [u8], hunks: Vec<Hunk>) -> Self {
         Self { before: lines(before), after: lines(after), hunks }
     }
 
@@ -72,11 +76,6 @@ impl<'a> Diff<'a> {
             ChangeId { place, text: xxh3_64_with_seed(&self.digest_of(hunk).to_le_bytes(), place) }
         };
         self.hunks.iter().map(id).collect()
-    }
-
-    /// The same for the same lines removed and added, wherever in the file they are.
-    pub(crate) fn patch_id(&self) -> u64 {
-        self.hunks.iter().fold(0, |id, hunk| xxh3_64_with_seed(&self.digest_of(hunk).to_le_bytes(), id))
     }
 
     pub(crate) fn digest_of(&self, hunk: &Hunk) -> u64 {
@@ -118,7 +117,7 @@ pub(crate) fn touch(one: &Range<usize>, other: &Range<usize>) -> bool {
     one.start <= other.end && other.start <= one.end
 }
 
-/// Stand-ins give the digest of the lines that they stand for.
+/// A line that stands in for a peer's lines gives the digest of those.
 pub(crate) fn digest(lines: &[&[u8]]) -> u64 {
     if let Some(withheld) = lines.first().and_then(|line| Withheld::behind(line))
         && lines.iter().all(|line| *line == lines[0])

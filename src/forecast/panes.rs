@@ -1,14 +1,17 @@
-//! One conflict as three versions of the same lines, for a person to read side by side.
+//! One finding as three versions of the same lines, for a person to read side by side.
 
 use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{excerpt::shown, merge::regions, patches::Withheld};
-use crate::code::{
-    content,
-    content::Content,
-    diff::{Diff, Hunk},
+use super::{Checked, Detail, Finding, Forecast, excerpt::shown, text_merge::stretches};
+use crate::{
+    base::credential::{self, Screened},
+    code::{
+        content::{self, Content, Withheld},
+        diff::{Diff, Hunk},
+    },
+    git::RepoPath,
 };
 
 const CONTEXT: usize = 3;
@@ -20,21 +23,27 @@ const MOST_LINES: usize = 200;
 pub(crate) enum Pane {
     /// This version has no such file.
     Nothing,
-    /// The file is binary or too large.
+    /// The file is binary, is too large, or holds secrets.
     Bytes,
     Text {
         /// The number of the first line, or 0 if it is not known.
         first: usize,
         /// Each line, and whether it is one of those in question.
-        lines: Vec<(String, bool)>,
+        lines: Vec<(Screened, bool)>,
         /// How many further lines found no room.
         more: usize,
     },
 }
 
 impl Pane {
-    /// The lines in `range`, counted from 0, with a few on each side.
-    pub(crate) fn of(version: &Content, range: &Range<usize>, is_marked: impl Fn(usize) -> bool) -> Self {
+    /// The lines in `range`, counted from 0, with a few on each side. A long line in question is shown from where it
+    /// differs from the `others`.
+    pub(crate) fn of(
+        version: &Content,
+        range: &Range<usize>,
+        is_marked: impl Fn(usize) -> bool,
+        others: &[&[u8]],
+    ) -> Self {
         if !version.exists() {
             return Self::Nothing;
         }
@@ -42,8 +51,9 @@ impl Pane {
         let wanted = range.start.saturating_sub(CONTEXT)..range.end.saturating_add(CONTEXT).min(all.len());
         let line = |at: usize| {
             let is_said = at > wanted.start && all[at - 1] == all[at] && Withheld::behind(all[at]).is_some();
-            let text = if is_said { String::new() } else { shown(all[at]) };
-            (text.trim_start_matches('\u{feff}').to_owned(), is_marked(at))
+            let other =
+                at.checked_sub(range.start).and_then(|offset| others.get(offset)).filter(|_| is_marked(at));
+            (if is_said { Screened::default() } else { shown(all[at], other.copied()) }, is_marked(at))
         };
         Self::Text {
             first: wanted.start + 1,
@@ -52,43 +62,95 @@ impl Pane {
         }
     }
 
-    /// The line that reads `text`, among its neighbours in the first version that has it just once, or has it
-    /// at `number`. Failing that, the text stands alone.
-    pub(crate) fn at_text(
-        versions: impl IntoIterator<Item = Content>,
-        number: Option<usize>,
-        text: &str,
-    ) -> Self {
-        let among_neighbours = |version: Content| {
-            let all = content::lines(version.text()?);
-            let is_meant = |at: &usize| {
-                number.is_none_or(|number| number == at + 1)
-                    && all[*at].trim_ascii() == text.trim().as_bytes()
-            };
-            let [at] = Vec::from_iter((0..all.len()).filter(is_meant))[..] else { return None };
-            Some(Self::of(&version, &(at..at + 1), |line| line == at))
+    /// The line that reads `text`, among its neighbours if the version has it just once or has it at `number`.
+    /// Failing that, the text stands alone.
+    fn at_text(version: &Content, number: Option<usize>, text: &Screened) -> Self {
+        let all = content::lines(version.text().unwrap_or_default());
+        let is_meant = |at: &usize| {
+            number.is_none_or(|it| it == at + 1) && all[*at].trim_ascii() == text.trim().as_bytes()
         };
-        versions.into_iter().find_map(among_neighbours).unwrap_or_else(|| Self::Text {
-            first: number.unwrap_or(0),
-            lines: vec![(text.to_owned(), true)],
-            more: 0,
-        })
+        match Vec::from_iter((0..all.len()).filter(is_meant))[..] {
+            [at] => Self::of(version, &(at..at + 1), |line| line == at, &[]),
+            _ => Self::Text { first: number.unwrap_or(0), lines: vec![(text.clone(), true)], more: 0 },
+        }
     }
 }
 
-/// Our side, the base and their side, where the changes meet at `in_base` or else where they begin.
-pub(crate) fn panes(base: &Content, sides: [&Content; 2], in_base: &Range<usize>) -> [Pane; 3] {
+/// Our side, the base and their side, each with its path. A conflict has several regions, of which `region` is meant.
+/// For a broken use they are the use, the definition that it needs, and what took that one's place.
+pub(crate) fn panes(
+    forecast: &Forecast,
+    finding: &Finding,
+    region: usize,
+) -> Checked<Option<[(RepoPath, Pane); 3]>> {
+    let (file, in_base) = match &finding.detail {
+        Detail::Conflict(conflict) => {
+            (&conflict.file, conflict.regions.get(region).map(|it| it.in_base.clone()))
+        }
+        Detail::Overlap(overlap) => (&overlap.file, overlap.in_base.first().cloned()),
+        Detail::Use(broken) => {
+            let parties = if broken.is_our_use {
+                [&finding.ours, &finding.theirs]
+            } else {
+                [&finding.theirs, &finding.ours]
+            };
+            let [Some(user), Some(remover)] =
+                parties.map(|it| forecast.branch(&it.name).map(|it| forecast.snapshot(it)))
+            else {
+                return Ok(None);
+            };
+            let (home, now) = (&broken.defined_in, remover.content(&broken.defined_in)?);
+            return Ok(Some([
+                (
+                    broken.used_in.clone(),
+                    Pane::at_text(&user.content(&broken.used_in)?, Some(broken.line), &broken.text),
+                ),
+                (home.clone(), Pane::at_text(&user.committed().content(home)?, None, &broken.old)),
+                (
+                    home.clone(),
+                    broken.new.as_ref().map_or(Pane::Nothing, |new| Pane::at_text(&now, None, new)),
+                ),
+            ]));
+        }
+        _ => return Ok(None),
+    };
+    let (contents, paths) = (file.contents(forecast)?, [&file.ours.path, &file.base.path, &file.theirs.path]);
+    let mut panes = of_texts(&contents.base, contents.sides.each_ref(), &in_base.unwrap_or_default());
+    if paths.iter().any(|path| credential::is_secret_file(path)) {
+        panes.iter_mut().filter(|pane| !matches!(pane, Pane::Nothing)).for_each(|pane| *pane = Pane::Bytes);
+    }
+    let [ours, base, theirs] = panes;
+    Ok(Some([(paths[0].clone(), ours), (paths[1].clone(), base), (paths[2].clone(), theirs)]))
+}
+
+/// The panes for all the changes that touch `in_base`, or else for the first.
+fn of_texts(base: &Content, sides: [&Content; 2], in_base: &Range<usize>) -> [Pane; 3] {
     let hunks = sides.map(|side| {
         Diff::between(base, side).filter(|_| side.exists()).map_or_else(Vec::new, |diff| diff.hunks)
     });
-    let mut found = regions([&hunks[0], &hunks[1]]).into_iter();
-    let (region, runs) = found.find(|(region, _)| in_base.end <= region.end).unwrap_or_default();
+    let all = stretches([&hunks[0], &hunks[1]]);
+    let first = all.iter().position(|(stretch, _)| in_base.start <= stretch.end).unwrap_or(0);
+    let last = all.iter().rposition(|(stretch, _)| stretch.start <= in_base.end).unwrap_or(0).max(first);
+    let (first, last) =
+        (all.get(first).cloned().unwrap_or_default(), all.get(last).cloned().unwrap_or_default());
+    let (stretch, runs) =
+        (first.0.start..last.0.end, [0, 1].map(|side| first.1[side].start..last.1[side].end));
+
+    let ranges = [0, 1].map(|at| {
+        shifted(stretch.start, &hunks[at][..runs[at].start])..shifted(stretch.end, &hunks[at][..runs[at].end])
+    });
+    fn lines_in<'a>(version: &'a Content, range: &Range<usize>) -> Vec<&'a [u8]> {
+        content::lines(version.text().unwrap_or_default()).get(range.clone()).unwrap_or_default().to_vec()
+    }
     let side = |at: usize| {
-        let (hunks, run) = (&hunks[at], &runs[at]);
-        let range = shifted(region.start, &hunks[..run.start])..shifted(region.end, &hunks[..run.end]);
-        Pane::of(sides[at], &range, |line| hunks[run.clone()].iter().any(|it| it.after.contains(&line)))
+        let is_marked = |line| hunks[at][runs[at].clone()].iter().any(|hunk| hunk.after.contains(&line));
+        Pane::of(sides[at], &ranges[at], is_marked, &lines_in(base, &stretch))
     };
-    [side(0), Pane::of(base, &region, |line| region.contains(&line)), side(1)]
+    [
+        side(0),
+        Pane::of(base, &stretch, |line| stretch.contains(&line), &lines_in(sides[0], &ranges[0])),
+        side(1),
+    ]
 }
 
 /// Where a line of the base stands after the hunks that come before it.

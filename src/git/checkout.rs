@@ -1,17 +1,19 @@
 //! Reads the layout of a git repository from its files.
 
 use std::{
-    ffi::OsStr,
     fs,
     fs::OpenOptions,
     io,
     io::{Read, Write},
     path::{Path, PathBuf},
-    process::{Command, Stdio},
 };
 
+use serde::{Deserialize, Serialize};
+
+use super::Cache;
+
 /// A repository, as seen from one of its worktrees. All paths are canonical.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Git {
     /// This worktree's root, or the git directory where there is no worktree.
     pub(crate) root: PathBuf,
@@ -38,13 +40,8 @@ impl Git {
 
     /// The roots of all worktrees that still exist, the main one first.
     pub(crate) fn worktrees(&self) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        let mut roots: Vec<PathBuf> = entries
-            .filter_map(|entry| {
-                let dot_git = entry.path().join(read_line(&entry.path().join("gitdir"))?);
-                canonical(dot_git.parent()?).ok()
-            })
-            .collect();
+        let linked = self.all_worktrees().into_iter().filter(Self::is_linked);
+        let mut roots = Vec::from_iter(linked.map(|git| git.root));
         roots.sort();
         roots.insert(0, self.main_root());
         if !roots.contains(&self.root) {
@@ -83,29 +80,45 @@ impl Git {
         self.common_dir.join("stigmergy")
     }
 
-    /// git's answers are cached only where our folder is. If it cannot be made, they are asked for again.
-    pub(crate) fn allow_cache(&self) {
-        let _ = fs::create_dir(self.own_dir());
+    pub(crate) fn cache(&self) -> Cache {
+        Cache(self.own_dir().join("cache"))
     }
-}
 
-/// What a git command prints, if it succeeds. It starts a process, so keep it off the hot path.
-pub(crate) fn ask(root: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Option<Vec<u8>> {
-    let answer = command(root).args(arguments).stdin(Stdio::null()).output().ok()?;
-    answer.status.success().then_some(answer.stdout)
-}
+    /// Whether this worktree was made by `git worktree add`.
+    pub(crate) fn is_linked(&self) -> bool {
+        self.git_dir != self.common_dir && self.has_worktree()
+    }
 
-/// git, about the worktree at `root` whatever the environment says.
-pub(crate) fn command(root: &Path) -> Command {
-    let mut git = Command::new("git");
-    git.args(["-c", "core.fsmonitor=false"]).current_dir(root).env("GIT_NO_LAZY_FETCH", "1");
-    for variable in ["GIT_DIR", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"] {
-        git.env_remove(variable);
+    /// git refuses to remove a worktree that is locked, or that has submodules.
+    pub(crate) fn can_be_removed(&self) -> bool {
+        ["locked", "modules"].iter().all(|name| !self.git_dir.join(name).exists())
     }
-    if let Some(named) = Git::named_by_environment().filter(|named| named.root == root) {
-        git.env("GIT_DIR", &named.git_dir).env("GIT_WORK_TREE", root);
+
+    /// Every worktree that git knows of, the main one first. One whose folder is missing or belongs to another
+    /// repository by now has its git directory for a root, like one that never had a folder.
+    pub(crate) fn all_worktrees(&self) -> Vec<Self> {
+        let linked = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        let mut git_dirs = Vec::from_iter(linked.map(|entry| entry.path()));
+        git_dirs.sort();
+        git_dirs.splice(..0, (!self.is_bare()).then(|| self.common_dir.clone()));
+        let worktree = |git_dir: PathBuf| {
+            // This worktree still works if it was moved by hand, though git lists it at its old place.
+            if git_dir == self.git_dir {
+                return self.clone();
+            }
+            let root = match read_line(&git_dir.join("gitdir")).filter(|_| git_dir != self.common_dir) {
+                Some(dot_git) => git_dir.join(dot_git).parent().and_then(|root| canonical(root).ok()),
+                None => Some(self.main_root()),
+            };
+            let found = root.and_then(|root| Self::rooted_at(&root)).filter(|git| git.git_dir == git_dir);
+            found.unwrap_or_else(|| Self {
+                root: git_dir.clone(),
+                git_dir,
+                common_dir: self.common_dir.clone(),
+            })
+        };
+        git_dirs.into_iter().map(worktree).collect()
     }
-    git
 }
 
 /// The real path, without the `\\?\` that Windows puts before it and no user types.

@@ -1,78 +1,105 @@
 //! The few values that we need from git's configuration.
-//!
-//! Those of a repository's layout are read from its own files, as git reads them: without includes.
 
 use std::{
-    fs,
+    collections::BTreeMap,
     path::{Path, PathBuf},
 };
 
-use super::checkout::{Git, canonical};
-use crate::git;
+use gix_config::{File, Source};
+use serde::{Deserialize, Serialize};
 
+use super::{Git, GitResult, Repository, ask, checkout::canonical, stamp};
+use crate::base::time::{self, MINUTE};
+
+/// Settings outside the repository are not watched, so they are asked for again this often.
+const KEPT_FOR: time::Millis = 10 * MINUTE;
+const WANTED: &str = concat!(
+    r"^(core\.(autocrlf|filemode|attributesfile)|diff\.renames|merge\.(default|renames|directoryrenames)",
+    r"|merge\..*\.driver|filter\..*\.(clean|process))$",
+);
+
+/// A repository's layout is read from its own files, as git reads it: without includes.
 impl Git {
     pub(crate) fn is_bare(&self) -> bool {
-        self.core("bare")
-            .is_some_and(|bare| ["true", "yes", "on", "1"].contains(&&*bare.to_ascii_lowercase()))
+        self.layout().find_map(|file| file.boolean("core.bare").ok()?).unwrap_or(false)
     }
 
-    pub(crate) fn configured_worktree(&self) -> Option<PathBuf> {
-        canonical(&self.common_dir.join(self.core("worktree")?)).ok()
+    pub(super) fn configured_worktree(&self) -> Option<PathBuf> {
+        let worktree = self.layout().find_map(|file| file.string("core.worktree"))?;
+        canonical(&self.common_dir.join(worktree.to_string())).ok()
+    }
+
+    pub(super) fn hash_kind(&self) -> gix_hash::Kind {
+        let name = self.layout().find_map(|file| file.string("extensions.objectFormat"));
+        name.and_then(|name| name.to_string().parse().ok()).unwrap_or(gix_hash::Kind::Sha1)
     }
 
     /// Where git fetches `origin` from, after includes and `insteadOf`.
     pub(crate) fn origin(&self) -> Option<String> {
-        match git::ask(&self.root, ["ls-remote", "--get-url", "origin"]) {
+        match ask(&self.root, ["ls-remote", "--get-url", "origin"]) {
             Some(url) => Some(String::from_utf8_lossy(&url).trim().to_owned()).filter(|url| url != "origin"),
-            None => values(&self.common_dir.join("config"), "remote \"origin\"", "url").into_iter().next(),
+            None => {
+                self.layout().find_map(|file| Some(file.strings("remote.origin.url")?.first()?.to_string()))
+            }
         }
     }
 
     /// Whether `.gitmodules` lists a submodule at this folder.
     pub(crate) fn has_submodule_at(&self, folder: &Path) -> bool {
-        values(&self.root.join(".gitmodules"), "submodule", "path")
-            .iter()
-            .any(|path| self.root.join(path) == folder)
+        let Some(file) = read(self.root.join(".gitmodules")) else { return false };
+        let mut paths =
+            file.sections_by_name("submodule").into_iter().flatten().filter_map(|it| it.value("path"));
+        paths.any(|path| self.root.join(path.to_string()) == folder)
     }
 
-    /// `git sparse-checkout` moves these values to `config.worktree`.
-    fn core(&self, name: &str) -> Option<String> {
-        ["config.worktree", "config"]
-            .iter()
-            .find_map(|file| values(&self.common_dir.join(file), "core", name).pop())
+    /// `git sparse-checkout` moves some values to `config.worktree`.
+    fn layout(&self) -> impl Iterator<Item = File> {
+        ["config.worktree", "config"].into_iter().filter_map(|name| read(self.common_dir.join(name)))
     }
 }
 
-/// A section without a subsection stands for all of that name.
-fn values(file: &Path, section: &str, name: &str) -> Vec<String> {
-    let text =
-        Some(file).filter(|file| file.is_file()).and_then(|file| fs::read(file).ok()).unwrap_or_default();
-    let (mut is_inside, mut found) = (false, Vec::new());
-    for mut line in String::from_utf8_lossy(&text).trim_start_matches('\u{feff}').lines().map(str::trim) {
-        if let Some((header, rest)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
-            let kind = header.split(' ').next().unwrap_or_default();
-            is_inside = [header.trim(), kind].iter().any(|it| it.eq_ignore_ascii_case(section));
-            line = rest;
-        }
-        let line = unquoted(line);
-        let (key, value) = line.split_once('=').unwrap_or((&line, "true"));
-        if is_inside && key.trim().eq_ignore_ascii_case(name) {
-            found.push(value.trim().to_owned());
-        }
-    }
-    found
+fn read(path: PathBuf) -> Option<File> {
+    File::from_path_no_includes(Some(path).filter(|path| path.is_file())?, Source::Local).ok()
 }
 
-/// The line without its quotes, escapes and comment.
-fn unquoted(line: &str) -> String {
-    let (mut characters, mut text, mut is_quoted) = (line.chars(), String::new(), false);
-    while let Some(character) = characters.next() {
-        match character {
-            '"' => is_quoted = !is_quoted,
-            '#' | ';' if !is_quoted => break,
-            '\\' => text.extend(characters.next()),
-            _ => text.push(character),
-        }
+/// The settings that bear on storing and merging files, from all of git's sources. A command is kept only as
+/// being set, since it may hold a secret.
+#[derive(Hash, Serialize, Deserialize)]
+pub(crate) struct GitSettings(BTreeMap<String, String>);
+
+impl GitSettings {
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
     }
-    text
+
+    /// There is no answer if the setting is missing, or is a word such as `input` or `conflict`.
+    pub(crate) fn is_on(&self, name: &str) -> Option<bool> {
+        gix_config::Boolean::try_from(self.get(name)?).ok().map(|it| it.0)
+    }
+
+    /// The names of the filters that turn a file on the disk into what git stores.
+    pub(super) fn filters(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().filter_map(|name| Some(name.strip_prefix("filter.")?.rsplit_once('.')?.0))
+    }
+}
+
+impl Repository {
+    pub(crate) fn settings(&self) -> GitResult<&GitSettings> {
+        if let Some(settings) = self.settings.get() {
+            return Ok(settings);
+        }
+        let ask_git = || {
+            let listed = self.run(&["config", "-z", "--get-regexp", WANTED])?.text();
+            let pairs = listed.split_terminator('\0').map(|it| it.split_once('\n').unwrap_or((it, "true")));
+            let is_command = |name: &str| name.matches('.').count() > 1;
+            let kept =
+                pairs.map(|(name, value)| (name.into(), if is_command(name) { "" } else { value }.into()));
+            Ok(GitSettings(kept.collect()))
+        };
+        let settings = match stamp::settled([self.git.common_dir.join("config")]) {
+            Some(stamp) => self.cache.remember(&("settings", stamp, time::now() / KEPT_FOR), ask_git)?,
+            None => ask_git()?,
+        };
+        Ok(self.settings.get_or_init(|| settings))
+    }
 }

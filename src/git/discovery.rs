@@ -187,8 +187,9 @@ fn is_committed(folder: &Path, name: &str) -> bool {
         return false;
     };
     let path = folder.join(name);
-    let arguments = ["--literal-pathspecs", "ls-files", "--"].map(Path::new);
-    git::ask(outer, arguments.into_iter().chain([path.as_path()])).is_none_or(|listed| !listed.is_empty())
+    let listed =
+        path.to_str().and_then(|path| git::ask(outer, ["--literal-pathspecs", "ls-files", "--", path]));
+    listed.is_none_or(|listed| !listed.is_empty())
 }
 
 fn dangling(pointer: &Path, target: Option<&Path>, repair: &str) -> Error {

@@ -1,13 +1,12 @@
 //! Briefings for a caller that asks for one.
 
-use std::time::{Duration, Instant};
-
 use super::TraceStore;
 use crate::{
     advice::{
+        briefing,
         files::Files,
         words,
-        words::{Briefing, Reader, lines::tokens_in},
+        words::{Briefing, Reader, branches::tokens_in},
     },
     base::{
         error::{Error, Result},
@@ -21,8 +20,6 @@ use crate::{
     },
     store::engine::Request,
 };
-
-const TIME_FOR_GIT: Duration = Duration::from_secs(3);
 
 impl TraceStore {
     /// What an agent should know before working on some areas, as plain lines for a model to read,
@@ -70,7 +67,9 @@ impl TraceStore {
             std::slice::from_ref(&area),
             |request, files| {
                 let (mut gathered, now) = self.engine.gather_on(files.observe(area.clone()), request)?;
-                self.drop_forecast_edits(&mut gathered, now);
+                if let Some(git) = self.workspace().git().filter(|_| gathered.has_footprints()) {
+                    briefing::drop_covered_edits(git, &mut gathered, self, now);
+                }
                 Ok((Gathered { is_unasked: true, ..gathered }, now))
             },
         )
@@ -79,7 +78,7 @@ impl TraceStore {
     /// Drops what the disk disproves, and writes down the moves that only content showed, so that they
     /// outlast the next edit. The answer is right without that, so a failure to write is none of its own.
     pub(super) fn settle(&self, gathered: &mut Gathered, files: &mut Files<'_>) {
-        let moves = gathered.settle(|presumption| files.confirms(presumption));
+        let moves = files.settle(gathered);
         if !moves.is_empty() {
             let _ = self.engine.record_moves(moves);
         }
@@ -90,7 +89,7 @@ impl TraceStore {
         filter: &Filter,
         max_tokens: usize,
         most_notes: Option<usize>,
-        with_lines_on: &[Area],
+        with_branches_on: &[Area],
         gather: impl FnOnce(Request, &mut Files<'_>) -> Result<(Gathered, Millis)>,
     ) -> Result<Briefing> {
         if max_tokens < limits::FEWEST_TOKENS {
@@ -103,16 +102,22 @@ impl TraceStore {
         )?;
         gathered.most_notes = most_notes;
         self.settle(&mut gathered, &mut files);
-        files.place(&mut gathered, Instant::now() + TIME_FOR_GIT);
+        files.place(&mut gathered);
         if gathered.has_footprints() {
             gathered.introduce(&self.team(self.reads_plans()));
         }
         // Someone who filters the notes is searching them, and marks have first call on the room.
-        let room = if gathered.entries.is_empty() { max_tokens } else { max_tokens / 3 };
-        let lines = self.brief_lines(if filter.is_search() { &[] } else { with_lines_on }, now, room);
-        let max_tokens = max_tokens - if lines.text.is_empty() { 0 } else { tokens_in(&lines.text) + 1 };
+        let room = if gathered.entries.is_empty() { max_tokens } else { max_tokens / 2 };
+        let git = self
+            .workspace()
+            .git()
+            .filter(|git| git.has_worktree() && !filter.is_search() && !with_branches_on.is_empty());
+        let branches =
+            git.map(|git| briefing::branches(git, with_branches_on, self, now, room)).unwrap_or_default();
+        let max_tokens =
+            max_tokens - if branches.text.is_empty() { 0 } else { tokens_in(&branches.text) + 1 };
         let drift = &mut |entry: &Entry| files.drift(entry);
         let reader = Reader { now, branch: self.workspace().branch(), max_tokens, drift };
-        Ok(words::compose(&gathered, reader).followed_by(lines))
+        Ok(words::compose(&gathered, reader).followed_by(branches))
     }
 }

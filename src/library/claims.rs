@@ -1,10 +1,11 @@
 //! Claiming and releasing areas.
 
-use std::time::Instant;
+use std::time::Duration;
 
 use super::TraceStore;
 use crate::{
     base::{
+        budget::Deadline,
         error::{Error, Result},
         limits,
         text::excerpt,
@@ -57,7 +58,9 @@ impl TraceStore {
         let areas = self.claimable(areas)?;
         // An agent's end that met a held lock may still be waiting to release these very areas.
         if let Some(state) = &self.caller.state {
-            state.outbox().save(Instant::now(), |reports| self.engine.save(reports.to_vec()));
+            state
+                .outbox()
+                .save(Deadline::after(Duration::ZERO), |reports| self.engine.save(reports.to_vec()));
         }
         Ok((self.caller.actor(agent_id), areas))
     }

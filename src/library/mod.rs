@@ -1,21 +1,23 @@
 //! The library's face. Each call looks at the disk, asks the engine, and words what it gets.
 
+#[cfg(feature = "cli")]
+pub(crate) mod branch_table;
+mod branches;
 mod briefing;
 mod caller;
 mod claims;
-mod lines;
 mod neighbours;
 mod options;
 mod traces;
 
-use std::{fmt, path::Path};
+use std::{fmt, path::Path, sync::Arc};
 
-pub(crate) use caller::{Caller, Via};
 #[cfg(feature = "cli")]
 pub(crate) use options::OVERRIDDEN_TOKEN;
 pub use options::OpenOptions;
 
-use crate::{base::error::Result, project::Workspace, store::Link};
+use self::neighbours::Neighbours;
+use crate::{advice::Caller, base::error::Result, project::Workspace, store::Link};
 
 /// A store of traces and claims. Clones share it, and any number of threads and processes may use it.
 ///
@@ -27,6 +29,8 @@ use crate::{base::error::Result, project::Workspace, store::Link};
 pub struct TraceStore {
     pub(crate) engine: Link,
     pub(crate) caller: Caller,
+    /// The stores of other projects, for a handle that sends calls on their files there.
+    neighbours: Option<Arc<Neighbours>>,
 }
 
 impl TraceStore {

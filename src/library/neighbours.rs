@@ -40,7 +40,7 @@ impl Routed {
 
 impl TraceStore {
     pub(crate) fn with_neighbours(mut self, own: Locator, options: OpenOptions) -> Self {
-        self.caller.neighbours = Some(Arc::new(Neighbours { own, options, opened: Mutex::default() }));
+        self.neighbours = Some(Arc::new(Neighbours { own, options, opened: Mutex::default() }));
         self
     }
 
@@ -69,7 +69,7 @@ impl TraceStore {
 
     pub(crate) fn for_area(&self, text: &mut String) -> Result<Self> {
         let mut here = self.clone();
-        let neighbours = self.caller.neighbours.as_ref().filter(|_| !here.caller.workspace.finds_own(text));
+        let neighbours = self.neighbours.as_ref().filter(|_| !here.caller.workspace.finds_own(text));
         let Some(neighbours) = neighbours else { return Ok(here) };
         // The call itself reports an area that is not valid.
         let area = self.workspace().area(text).ok().filter(|area| !area.is_whole_project());
@@ -93,7 +93,7 @@ impl TraceStore {
         let is_missing =
             |result: &Result<T>| result.as_ref().is_err_and(|it| it.kind() == ErrorKind::NotFound);
         let here = call(self);
-        let Some(neighbours) = self.caller.neighbours.as_ref().filter(|_| is_missing(&here)) else {
+        let Some(neighbours) = self.neighbours.as_ref().filter(|_| is_missing(&here)) else {
             return here;
         };
         let opened = neighbours.opened.lock().unwrap_or_else(PoisonError::into_inner);
@@ -105,6 +105,10 @@ impl TraceStore {
     }
 
     fn visiting(&self, other: &Self) -> Self {
-        Self { engine: other.engine.clone(), caller: other.caller.acting_like(&self.caller) }
+        Self {
+            engine: other.engine.clone(),
+            caller: other.caller.acting_like(&self.caller),
+            neighbours: None,
+        }
     }
 }

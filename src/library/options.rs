@@ -7,9 +7,9 @@ use std::{
     time::SystemTime,
 };
 
-use super::{Caller, TraceStore};
+use super::TraceStore;
 use crate::{
-    advice::state::State,
+    advice::{Caller, state::State},
     base::error::{Error, Result},
     project::{
         PathStart, Workspace,
@@ -109,7 +109,7 @@ impl OpenOptions {
     /// A file's path must be absolute.
     pub(crate) fn open_at(&self, location: Location, workspace: Workspace) -> Result<TraceStore> {
         let engine = self.open_engine(location.clone(), &workspace)?;
-        Ok(TraceStore { engine, caller: self.caller_at(&location, workspace) })
+        Ok(TraceStore { engine, caller: self.caller_at(&location, workspace), neighbours: None })
     }
 
     /// The token and project that were given are for the caller's own store alone.

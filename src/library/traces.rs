@@ -24,8 +24,9 @@ impl TraceStore {
         let workspace = self.workspace();
         let (area, mut files) = (workspace.area(&deposit.area)?, Files::of(workspace));
         let (author, fingerprint) = (self.caller.actor(&deposit.agent_id), files.state(&area).fingerprint());
-        let head = fingerprint.and_then(|_| workspace.git()?.head_commit()).unwrap_or_default();
-        let anchor = fingerprint.map(|_| files.anchor(&area, deposit.trace_type, &head)).unwrap_or_default();
+        let head = fingerprint.and_then(|_| workspace.git()?.head_commit());
+        let anchor = fingerprint.map(|_| files.anchor(&area, deposit.trace_type, head)).unwrap_or_default();
+        let head = head.map(|head| head.to_string()).unwrap_or_default();
         let origin = Origin { fingerprint, branch: author.branch, holder: author.holder.id, head, anchor };
         let replaces = deposit.replaces.take();
         let Deposited { trace, presumed_move } =

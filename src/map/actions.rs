@@ -8,14 +8,17 @@ use crate::{
     notes::deposit::Deposit,
 };
 
-/// What one click on "Confirm" adds to a trace's intensity.
-const CONFIRM_DELTA: f64 = 0.2;
+/// What one click on "Confirm" adds to a note's intensity.
+pub(super) const CONFIRM_DELTA: f64 = 0.2;
 const MOST_UNDONE: usize = 100;
 
 #[derive(Deserialize)]
 #[serde(tag = "act", rename_all = "lowercase")]
 pub(super) enum Action {
     Leave {
+        /// It is the same each time that the page sends one note, as after a reply was lost.
+        #[serde(default)]
+        draft: String,
         area: String,
         action: String,
         kind: String,
@@ -44,12 +47,18 @@ pub(super) enum Action {
 
 /// After a deposit it returns the cleaned area, for the page to show.
 pub(super) fn perform(map: &Map, act: Action) -> Result<Option<String>> {
-    let Map { store, user, resolved, .. } = map;
+    let Map { store, user, resolved, drafts, .. } = map;
     match act {
-        Action::Leave { area, action, kind, intensity, decay_hours, tags } => {
+        Action::Leave { draft, area, action, kind, intensity, decay_hours, tags } => {
             let deposit = Deposit::new(area, action, user, kind.parse()?);
-            let trace = store.deposit(deposit.intensity(intensity).decay_hours(decay_hours).tags(tags))?;
-            return Ok(Some(trace.area.path().to_owned()));
+            let mut drafts = locked(drafts);
+            let note = store.deposit(deposit.intensity(intensity).decay_hours(decay_hours).tags(tags))?;
+            // The person may have changed the draft since, so the later note stays.
+            if let Some(earlier) = drafts.insert(draft.clone(), note.id.clone()).filter(|_| !draft.is_empty())
+            {
+                let _ = store.resolve(&earlier);
+            }
+            return Ok(Some(note.area.path().to_owned()));
         }
         Action::Confirm { id } => drop(store.reinforce(&id, CONFIRM_DELTA)?),
         Action::Pin { id, pinned } => drop(store.set_pinned(&id, pinned)?),
@@ -63,6 +72,7 @@ pub(super) fn perform(map: &Map, act: Action) -> Result<Option<String>> {
             let trace = locked(resolved).iter().find(|trace| trace.id == id).cloned();
             let trace = trace.ok_or_else(|| Error::invalid("this map no longer has a copy of that note"))?;
             store.engine.merge(vec![trace], store.caller.role)?;
+            locked(resolved).retain(|trace| trace.id != id);
         }
         Action::Release { seq } => store.engine.revoke_claim(seq, user.clone())?,
     }

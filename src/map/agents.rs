@@ -6,7 +6,7 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
-    base::time::Millis,
+    base::{credential::Screened, time::Millis},
     notes::{actor::AgentStatus, agent_id::AgentId, claim::HeldArea, footprint::Footprint, team::Team},
 };
 
@@ -19,7 +19,7 @@ pub(super) struct Agent {
     /// What the page calls it: its branch if hooks report it, with its name if another is there too.
     title: String,
     /// The text of its claim, or the step in progress in its plan.
-    intent: String,
+    intent: Screened,
     /// The name that hooks give the agent, or empty.
     label: String,
     branch: String,
@@ -82,15 +82,15 @@ impl Roster {
         agent.active = true;
     }
 
-    /// Adds a trace so recent that its author counts as active.
+    /// Adds a note so recent that its author counts as active.
     pub(super) fn add_trace(&mut self, act: &Activity<'_>) {
-        // An imported trace has a name and no holder.
+        // An imported note has a name and no holder.
         let agent =
             self.add(&Activity { holder: if act.holder.is_empty() { act.name } else { act.holder }, ..*act });
         agent.active |= !agent.has_ended;
     }
 
-    /// Takes only the name from an older trace, whose author may have left.
+    /// Takes only the name from an older note, whose author may have left.
     pub(super) fn add_signature(&mut self, holder: &str, name: &str, at: Millis) {
         if let Some(index) = self.by_holder.get(holder) {
             self.agents[*index].sign(name, at);
@@ -130,8 +130,7 @@ impl Roster {
         let (mut uses, mut on_branch) = (HashMap::<String, usize>::new(), HashMap::<String, usize>::new());
         for agent in &self.agents {
             *uses.entry(agent.name.clone()).or_default() += 1;
-            *on_branch.entry(agent.branch.clone()).or_default() +=
-                usize::from(agent.active && !agent.label.is_empty());
+            *on_branch.entry(agent.branch.clone()).or_default() += usize::from(!agent.label.is_empty());
         }
         for (holder, index) in self.by_holder {
             let agent = &mut self.agents[index];
@@ -140,12 +139,12 @@ impl Roster {
             }
             agent.title = if agent.label.is_empty() || agent.branch.is_empty() {
                 agent.name.clone()
-            } else if on_branch[&agent.branch] > usize::from(agent.active) {
+            } else if on_branch[&agent.branch] > 1 {
                 format!("{} · {}", agent.branch, agent.name)
             } else {
                 agent.branch.clone()
             };
-            team.intent_of(&AgentId::from_id(holder)).unwrap_or_default().clone_into(&mut agent.intent);
+            agent.intent = Screened::new(team.intent_of(&AgentId::from_id(holder)).unwrap_or_default());
         }
         self.agents
     }

@@ -6,7 +6,7 @@ use super::{
     Map,
     tree::{NodeKind, Places},
 };
-use crate::base::text::fold;
+use crate::{advice::files::Files, base::text::fold, notes::anchor::Place};
 
 const MOST_COMPLETIONS: usize = 12;
 
@@ -32,7 +32,10 @@ pub(super) fn advise(map: &Map, text: &str) -> Advice {
             let whole = if area.is_whole_project() { "the whole project" } else { path };
             Some(format!("Patterns are not matched, so this would be a note on {whole}."))
         } else if is_known {
-            None
+            let (place, code) = (Place::parse(area.place())?, Files::of(map.store.workspace()).code(&area)?);
+            let sort = if matches!(place, Place::Lines(_)) { "line" } else { "definition of" };
+            let missing = || format!("{path} has no {sort} {}.", area.place().trim_start_matches([':', '#']));
+            place.lines_in(&code).is_none().then(missing)
         } else if text.contains(',') {
             Some("This would be one area with a comma in its name. Leave a note on each instead.".into())
         } else if area.is_inside() && path.contains(['/', '.']) {

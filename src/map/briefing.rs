@@ -1,4 +1,4 @@
-//! What an agent would be told at an area. That asks git about every line of work, which can take seconds,
+//! What an agent would be told at an area. That asks git about every branch, which can take seconds,
 //! so it is no part of a view.
 
 use serde::{Deserialize, Serialize};

@@ -1,23 +1,23 @@
 //! The worktree's files, listed again from time to time while a page is open.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeMap, HashSet},
     fs,
     hash::{Hash, Hasher},
     path::Path,
+    rc::Rc,
     sync::Arc,
 };
 
-use super::{
-    refreshed::{MIN_PAUSE, Refreshed},
-    tree::Tree,
-};
+use super::{refreshed::Refreshed, tree::Tree};
 use crate::{
-    git,
+    base::{budget::Deadline, text::fold},
+    forecast::PastMoves,
+    git::{self, Freshness, Git, RepoPath, Repository},
     project::{Workspace, location::DEFAULT_FILE},
 };
 
-const PAUSE_FACTOR: u32 = 30;
+const PAUSE_FACTOR: u32 = 10;
 
 /// From this many tracked files up, the first picture does not wait for git to look at the disk.
 const MANY_TRACKED: usize = 10_000;
@@ -29,12 +29,14 @@ const SKIPPED_FOLDERS: [&str; 5] = ["node_modules", "target", "__pycache__", "ve
 pub(super) struct Listing {
     pub(super) tree: Tree,
     pub(super) untracked: Vec<String>,
+    /// By the key of a file that code has left, the files that it went to. Uncommitted moves count too.
+    pub(super) moved: BTreeMap<String, Vec<RepoPath>>,
     paths: Vec<String>,
 }
 
 impl Hash for Listing {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.paths.hash(state);
+        (&self.paths, &self.moved).hash(state);
     }
 }
 
@@ -44,7 +46,10 @@ type Paths = (Vec<String>, Vec<String>);
 impl Listing {
     pub(super) fn follow(workspace: &Workspace) -> Arc<Refreshed<Self>> {
         let (first, workspace) = (Self::first(workspace), workspace.clone());
-        Refreshed::new(first, MIN_PAUSE, PAUSE_FACTOR, move || Self::of(&workspace))
+        // Reading history can take seconds, so the first picture does not wait for the moves.
+        let look =
+            move || Self { moved: workspace.git().map(moves_in).unwrap_or_default(), ..Self::of(&workspace) };
+        Refreshed::new(first, PAUSE_FACTOR, look)
     }
 
     /// Whether this is a file's exact path. No ignored file is listed.
@@ -73,13 +78,22 @@ impl Listing {
 
     fn of_paths((mut paths, untracked): Paths) -> Self {
         paths.sort_unstable();
-        Self { tree: Tree::of_files(&paths), untracked, paths }
+        Self { tree: Tree::of_files(&paths), untracked, moved: BTreeMap::new(), paths }
     }
+}
+
+fn moves_in(git: &Git) -> BTreeMap<String, Vec<RepoPath>> {
+    let repo = Rc::new(Repository::new(git, Deadline::Never));
+    let (mut moves, mut by_old_key) = (PastMoves::of(&repo), BTreeMap::<_, Vec<_>>::new());
+    // The next listing tries again.
+    let _ = moves.add_uncommitted(&repo, Freshness::Exact);
+    moves.into_pairs().into_iter().for_each(|(old, new)| by_old_key.entry(fold(&old)).or_default().push(new));
+    by_old_key
 }
 
 /// The tracked files, with any new ones and without any deleted ones that `options` ask about.
 fn list_with_git(root: &Path, options: &[&str]) -> Option<Paths> {
-    let listed = git::ask(root, ["ls-files", "-z", "-t", "--cached"].iter().chain(options))?;
+    let listed = git::ask(root, ["ls-files", "-z", "-t", "--cached"].iter().chain(options).copied())?;
     let listed = String::from_utf8_lossy(&listed);
     // A name that ends in a slash is another repository, or a worktree kept inside this one.
     let entries = || {

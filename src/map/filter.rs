@@ -2,16 +2,19 @@
 
 use std::collections::HashSet;
 
-use super::{agents::Roster, view::ViewQuery};
+use super::{agents::Roster, branches::ListedBranch, view::ViewQuery};
 use crate::{
     base::text::fold,
-    notes::{area::MODULE_SEPARATOR, claim::HeldArea, footprint::Footprint, record::parse_tags},
+    notes::{
+        area::MODULE_SEPARATOR, claim::HeldArea, footprint::Footprint, record::parse_tags,
+        trace::SHORT_ID_DIGITS,
+    },
     store::engine::TraceRow,
 };
 
 pub(super) struct Filter<'a> {
     asked: &'a ViewQuery,
-    /// The words searched for, in folded case. Each must be in the area or the note.
+    /// The words searched for, in folded case. Each must be in the area, the text or a tag, or start the id.
     terms: Vec<String>,
     /// The holders that go by the name asked for, and those that have signed with it.
     labelled: HashSet<String>,
@@ -36,7 +39,7 @@ impl<'a> Filter<'a> {
     pub(super) fn matches_trace(&mut self, trace: &TraceRow<'_>) -> bool {
         (self.asked.agent.is_empty() || self.is_by_agent(&trace.agent_id(), &trace.holder()))
             && (self.asked.tag.is_empty() || parse_tags(&trace.tags_json()).contains(&self.asked.tag))
-            && (self.terms.is_empty() || self.has_terms(&trace.key(), &trace.action()))
+            && (self.terms.is_empty() || self.has_terms_in_note(trace))
     }
 
     pub(super) fn matches_claim(&mut self, claim: &HeldArea) -> bool {
@@ -53,15 +56,39 @@ impl<'a> Filter<'a> {
             && self.has_terms(footprint.area.key(), "")
     }
 
-    /// A change or a conflict matches through any of its lines, so that the other side stays in sight.
-    pub(super) fn matches_work(&self, key: &str, lines: &[&str], roster: &Roster) -> bool {
-        let is_asked = |line: &&str| {
+    /// A change or a conflict matches through any of its branches, so that the other side stays in sight.
+    pub(super) fn matches_work(&self, key: &str, branches: &[&str], roster: &Roster) -> bool {
+        self.follows_any(branches, roster)
+            && (self.terms.is_empty() || self.has_terms(key, &branches.join(" ")))
+    }
+
+    /// A branch is found by its name, its intent or any one of its files.
+    pub(super) fn matches_branch(&self, branch: &ListedBranch, roster: &Roster) -> bool {
+        let words = format!("{} {}", branch.name, branch.intent.as_deref().unwrap_or_default());
+        self.follows_any(&[&branch.name], roster)
+            && (self.has_terms("", &words)
+                || branch.files.iter().any(|path| self.has_terms(&fold(path), &words)))
+    }
+
+    /// Whether someone has asked for this very branch.
+    pub(super) fn names(&self, branch: &str) -> bool {
+        self.asked.agent == branch
+    }
+
+    fn follows_any(&self, branches: &[&str], roster: &Roster) -> bool {
+        let is_asked = |branch: &&str| {
             let mut holders = self.labelled.iter().chain(&self.signed);
-            *line == self.asked.agent || holders.any(|holder| roster.branch_of(holder) == Some(line))
+            self.names(branch) || holders.any(|holder| roster.branch_of(holder) == Some(branch))
         };
-        (self.asked.agent.is_empty() || lines.iter().any(is_asked))
-            && self.asked.tag.is_empty()
-            && (self.terms.is_empty() || self.has_terms(key, &lines.join(" ")))
+        (self.asked.agent.is_empty() || branches.iter().any(is_asked)) && self.asked.tag.is_empty()
+    }
+
+    fn has_terms_in_note(&self, note: &TraceRow<'_>) -> bool {
+        let action = note.action();
+        let (text, id) = action.rsplit_once(' ').unwrap_or_default();
+        let tags = parse_tags(&note.tags_json()).join(" #");
+        let is_id = matches!(&self.terms[..], [term] if term.len() >= SHORT_ID_DIGITS && id.starts_with(term.as_str()));
+        is_id || self.has_terms(&note.key(), &format!("{text} #{tags}"))
     }
 
     fn is_by_agent(&mut self, name: &str, holder: &str) -> bool {

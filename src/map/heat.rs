@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::wire::LISTED_CHARACTERS;
 use crate::{base::text::excerpt, notes::trace::TraceType};
 
-/// A tile has room to name this many agents or lines of work.
+/// A tile has room to name this many agents or branches.
 const MOST_NAMED: usize = 4;
 
 #[derive(Clone, Default, Serialize)]
@@ -18,29 +18,29 @@ pub(super) struct Heat {
     /// Files that two active agents have both changed.
     contested: u32,
     conflicts: u32,
-    /// Files that a line of work changes, and those that several change without a conflict.
+    /// Files that a branch changes, and those that several change without a conflict.
     changed: u32,
     shared: u32,
-    /// Indexes into the forecast's lines, those in conflict first.
-    lines: Vec<usize>,
+    /// Indexes into the table of branches, those in conflict first.
+    branches: Vec<usize>,
     /// These two hold indexes into the view's list of agents.
     claimants: Vec<usize>,
     editors: Vec<usize>,
     /// What a claim says that the work is.
     purpose: String,
-    /// The `seq` of the strongest trace of each type.
+    /// The `seq` of the strongest note of each type.
     #[serde(skip)]
     strongest: [i64; 3],
 }
 
-/// The trace that stands for a tile.
+/// The note that stands for a tile.
 #[derive(Serialize)]
 pub(super) struct TopTrace {
     kind: TraceType,
     strength: f32,
     #[serde(skip)]
     pub(super) seq: i64,
-    /// The trace's note, or empty where the tile has no room for it.
+    /// The note's note, or empty where the tile has no room for it.
     pub(super) text: String,
 }
 
@@ -56,7 +56,7 @@ impl Heat {
         }
     }
 
-    /// The trace that gives a tile its colour and its words: a danger, however weak, as in a
+    /// The note that gives a tile its colour and its words: a danger, however weak, as in a
     /// briefing, and otherwise the strongest.
     pub(super) fn lead(&self) -> Option<TopTrace> {
         let kinds = TraceType::ALL.into_iter().filter(|kind| self.traces[*kind as usize] > 0);
@@ -82,15 +82,15 @@ impl Heat {
         add_named(&mut self.editors, agent);
     }
 
-    pub(super) fn add_conflict(&mut self, lines: impl Iterator<Item = usize>) {
+    pub(super) fn add_conflict(&mut self, branches: impl Iterator<Item = usize>) {
         self.conflicts += 1;
-        lines.for_each(|line| add_named(&mut self.lines, line));
+        branches.for_each(|branch| add_named(&mut self.branches, branch));
     }
 
-    pub(super) fn add_change(&mut self, lines: &[usize], is_clean: bool) {
+    pub(super) fn add_change(&mut self, branches: &[usize], is_clean: bool) {
         self.changed += 1;
-        self.shared += u32::from(is_clean && lines.len() > 1);
-        lines.iter().for_each(|line| add_named(&mut self.lines, *line));
+        self.shared += u32::from(is_clean && branches.len() > 1);
+        branches.iter().for_each(|branch| add_named(&mut self.branches, *branch));
     }
 
     pub(super) fn absorb(&mut self, other: &Self) {
@@ -106,7 +106,7 @@ impl Heat {
         self.conflicts += other.conflicts;
         self.changed += other.changed;
         self.shared += other.shared;
-        other.lines.iter().for_each(|line| add_named(&mut self.lines, *line));
+        other.branches.iter().for_each(|branch| add_named(&mut self.branches, *branch));
         other.claimants.iter().for_each(|agent| add_named(&mut self.claimants, *agent));
         other.editors.iter().for_each(|agent| add_named(&mut self.editors, *agent));
     }

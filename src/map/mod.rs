@@ -6,20 +6,23 @@
 mod actions;
 mod agents;
 mod areas;
+mod branches;
 mod briefing;
 mod code;
-mod conflict;
+mod details;
 mod files;
 mod filter;
-mod forecast;
+mod finding;
 mod guard;
 mod heat;
+mod look;
 mod moves;
 mod refreshed;
 mod routes;
 mod selection;
 mod tally;
 mod tiles;
+mod told;
 mod top;
 mod tree;
 mod view;
@@ -39,28 +42,35 @@ use std::{
 
 use tokio::runtime;
 
-pub(crate) use self::{conflict::Conflict, forecast::Forecast, refreshed::Refreshed};
-use self::{files::Listing, moves::Moves, tree::Places};
+use self::{
+    branches::BranchTable, files::Listing, look::BranchLook, moves::Moves, refreshed::Refreshed, tree::Places,
+};
 use crate::{
-    base::error::Result,
+    base::{error::Result, time::Millis},
+    git::stamp,
     library::TraceStore,
     notes::{area::Area, trace::Trace},
     serve::web::listener::Listener,
 };
 
 const STOP_TIMEOUT: Duration = Duration::from_millis(50);
+/// The page says how old a look is once it has this age, and brings that up to date as often.
+const STALE_AFTER: Millis = 10_000;
 
 struct Map {
     store: Arc<TraceStore>,
     /// The name under which the person at the page acts.
     user: String,
     files: OnceLock<Arc<Refreshed<Listing>>>,
-    forecast: Arc<Refreshed<Forecast>>,
+    /// The look at this machine's branches, and the look at the remote ones.
+    looks: [Arc<Refreshed<BranchLook>>; 2],
     moves: Mutex<Arc<Moves>>,
     /// By holder, the name that each agent last signed with. It outlasts the claim that it was on.
     signatures: Mutex<HashMap<String, String>>,
-    /// The traces resolved here, newest first, so that this can be undone.
+    /// The notes resolved here, newest first, so that this can be undone.
     resolved: Mutex<VecDeque<Trace>>,
+    /// The id of the note that each draft of the page's form has become.
+    drafts: Mutex<HashMap<String, String>>,
     has_answered: AtomicBool,
 }
 
@@ -76,9 +86,17 @@ impl Map {
             .map_or_else(|| self.store.workspace().area(text), Ok)
     }
 
+    fn branches(&self) -> BranchTable {
+        // The ages are read first, so that a look which has yet to end never passes for one that found nothing.
+        let ages = self.looks.each_ref().map(|look| look.age());
+        let [own, remote] = self.looks.each_ref().map(|look| look.get().0);
+        BranchTable::of([&own, &remote], ages, self.store.workspace().git().is_some())
+    }
+
     /// Differs whenever the view would, other than by fading.
     fn pulse(&self) -> Result<String> {
-        Ok(format!("{}.{:x}.{:x}", self.store.engine.pulse()?, self.files().get().1, self.forecast.get().1))
+        let looks = self.looks.each_ref().map(|look| (look.age().map(|age| age / STALE_AFTER), look.get().1));
+        Ok(format!("{}.{:x}", self.store.engine.pulse()?, stamp::digest(&(self.files().get().1, looks))))
     }
 
     /// Called after each answer, so that the disk is looked at only while a page is open. After the first
@@ -86,7 +104,7 @@ impl Map {
     fn look_again(&self) {
         if self.has_answered.swap(true, Ordering::Relaxed) {
             self.files().refresh();
-            self.forecast.refresh();
+            self.looks.iter().for_each(Refreshed::refresh);
         }
     }
 }
@@ -104,13 +122,14 @@ pub(crate) fn serve(
 ) -> io::Result<()> {
     let store = Arc::new(store);
     let map = Arc::new(Map {
-        forecast: Forecast::follow(store.clone()),
+        looks: BranchLook::follow(&store),
         store,
         user,
         files: OnceLock::new(),
         moves: Mutex::default(),
         signatures: Mutex::default(),
         resolved: Mutex::default(),
+        drafts: Mutex::default(),
         has_answered: AtomicBool::default(),
     });
     // The first listing is made while the browser starts.

@@ -11,17 +11,15 @@ use std::{
 use super::files::Listing;
 use crate::{
     advice::files::Files,
-    base::{error::Result, text::is_git_id},
-    git,
+    base::{error::Result, text::fold},
     library::TraceStore,
-    notes::{area::Area, mark::MoveGuess, trace::Trace},
+    notes::{area::Area, mark::MoveGuess},
 };
 
-const MOST_COMMITS: usize = 8;
 const MOST_READ: usize = 2000;
 const MOST_ASKED: usize = 200;
 
-/// The keys of noted files that the worktree lacks, each with the `seq` of one of its traces.
+/// The keys of noted files that the worktree lacks or that code has left, each with the `seq` of one of its notes.
 pub(super) type Missing = BTreeMap<String, i64>;
 
 #[derive(Default)]
@@ -42,15 +40,15 @@ impl Moves {
         let mut files = Files::of(store.workspace());
         let name = |area: &Area| area.key().rsplit('/').next().map(str::to_owned);
         let names: BTreeSet<_> = traces.iter().map(|trace| name(&trace.area)).collect();
-        let mut guesses =
-            Vec::from_iter(newcomers(store, listing, &traces).iter().map(|it| Area::of_file(it)));
+        let mut guesses = Vec::from_iter(listing.untracked.iter().map(|it| Area::of_file(it)));
         guesses.sort_by_cached_key(|area| !names.contains(&name(area)));
         guesses.truncate(MOST_READ);
         guesses.sort_by_cached_key(|area| {
             let content = files.state(area).fingerprint();
             Reverse(traces.iter().any(|trace| trace.origin.fingerprint == content))
         });
-        for new in guesses.into_iter().take((missing.len() + 20).min(MOST_ASKED)) {
+        guesses.truncate(missing.len() + 20);
+        for new in later_names(listing, missing).chain(guesses).take(MOST_ASKED) {
             for former in store.engine.former_paths(files.observe(new.clone()))? {
                 if missing.contains_key(former.area.key())
                     && former.last_seq(|it| files.confirms(it)) == Some(i64::MAX)
@@ -67,19 +65,12 @@ impl Moves {
     }
 }
 
-/// The files that git does not track, and those that have been added since the notes were left.
-fn newcomers(store: &TraceStore, listing: &Listing, traces: &[Trace]) -> BTreeSet<String> {
-    let mut paths = BTreeSet::from_iter(listing.untracked.iter().cloned());
-    let Some(git) = store.workspace().git() else { return paths };
-    let mut newest = Vec::from_iter(traces);
-    newest.sort_by_key(|trace| Reverse(trace.seq));
-    let mut commits =
-        Vec::from_iter(newest.iter().map(|trace| trace.origin.head.as_str()).filter(|head| is_git_id(head)));
-    commits.dedup();
-    for commit in commits.into_iter().take(MOST_COMMITS).chain(["HEAD"]) {
-        let added = ["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", commit, "--"];
-        let listed = git::ask(&git.root, added).unwrap_or_default();
-        paths.extend(String::from_utf8_lossy(&listed).split_terminator('\0').map(str::to_owned));
+/// The listed files that git knows the code of the missing ones to have reached, in one move or in several.
+fn later_names(listing: &Listing, missing: &Missing) -> impl Iterator<Item = Area> {
+    let (mut keys, mut reached) = (Vec::from_iter(missing.keys().cloned()), BTreeSet::new());
+    while let Some(key) = keys.pop() {
+        let later = listing.moved.get(&key).into_iter().flatten();
+        keys.extend(later.filter(|path| reached.insert(*path)).map(|path| fold(path)));
     }
-    paths
+    reached.into_iter().filter(|path| listing.has(path)).map(|path| Area::of_file(path))
 }

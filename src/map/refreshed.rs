@@ -8,12 +8,14 @@ use std::{
 };
 
 use super::locked;
+use crate::base::time::Millis;
 
-pub(super) const MIN_PAUSE: Duration = Duration::from_secs(1);
+const MIN_PAUSE: Duration = Duration::from_secs(1);
+const MAX_PAUSE: Duration = Duration::from_secs(10);
 
-pub(crate) struct Refreshed<T> {
+pub(super) struct Refreshed<T> {
     look: Box<dyn Fn() -> T + Send + Sync>,
-    /// The pause after a look is this many times as long as the look took, and at least `MIN_PAUSE`.
+    /// The pause after a look is this many times as long as the look took, within the two limits.
     pause_factor: u32,
     latest: Mutex<Latest<T>>,
 }
@@ -21,37 +23,48 @@ pub(crate) struct Refreshed<T> {
 struct Latest<T> {
     value: Arc<T>,
     version: u64,
+    /// When the look that gave it began. The value that stands before any look has no such time.
+    began: Option<Instant>,
     /// When to look again; `None` while that is under way.
     due: Option<Instant>,
 }
 
 impl<T: Hash + Send + Sync + 'static> Refreshed<T> {
-    /// `first` stands until a look has ended. The first look starts no sooner than after `delay`.
-    pub(crate) fn new(
+    /// `first` stands until a look has ended.
+    pub(super) fn new(
         first: T,
-        delay: Duration,
+
         pause_factor: u32,
         look: impl Fn() -> T + Send + Sync + 'static,
     ) -> Arc<Self> {
-        Arc::new(Self { look: Box::new(look), pause_factor, latest: Mutex::new(Latest::of(first, delay)) })
+        Arc::new(Self {
+            look: Box::new(look),
+            pause_factor,
+            latest: Mutex::new(Latest::of(first, Duration::ZERO)),
+        })
     }
 
     /// The latest result, and a number that changes when it does.
-    pub(crate) fn get(&self) -> (Arc<T>, u64) {
+    pub(super) fn get(&self) -> (Arc<T>, u64) {
         let latest = locked(&self.latest);
         (latest.value.clone(), latest.version)
     }
 
+    pub(super) fn age(&self) -> Option<Millis> {
+        locked(&self.latest).began.map(|began| began.elapsed().as_millis() as Millis)
+    }
+
     /// Starts the next look, if one is due.
-    pub(crate) fn refresh(self: &Arc<Self>) {
+    pub(super) fn refresh(self: &Arc<Self>) {
         if locked(&self.latest).due.take_if(|due| *due <= Instant::now()).is_none() {
             return;
         }
         let this = self.clone();
         thread::spawn(move || {
             let (started, value) = (Instant::now(), (this.look)());
-            let fresh = Latest::of(value, (started.elapsed() * this.pause_factor).max(MIN_PAUSE));
-            *locked(&this.latest) = fresh;
+            let fresh =
+                Latest::of(value, (started.elapsed() * this.pause_factor).clamp(MIN_PAUSE, MAX_PAUSE));
+            *locked(&this.latest) = Latest { began: Some(started), ..fresh };
         });
     }
 }
@@ -60,6 +73,11 @@ impl<T: Hash> Latest<T> {
     fn of(value: T, pause: Duration) -> Self {
         let mut hasher = DefaultHasher::new();
         value.hash(&mut hasher);
-        Self { value: Arc::new(value), version: hasher.finish(), due: Some(Instant::now() + pause) }
+        Self {
+            value: Arc::new(value),
+            version: hasher.finish(),
+            began: None,
+            due: Some(Instant::now() + pause),
+        }
     }
 }

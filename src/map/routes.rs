@@ -15,7 +15,7 @@ use axum::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Map, actions::perform, areas, briefing, guard::guard, view};
+use super::{Map, actions::perform, areas, briefing, details, guard::guard, view};
 use crate::{
     base::error::{ErrorKind, Result},
     serve::web::blocking,
@@ -33,15 +33,16 @@ macro_rules! embedded {
 pub(super) fn router(map: Arc<Map>) -> Router {
     let files = embedded![
         "api.js",
+        "branch.js",
+        "branches.js",
         "briefing.js",
         "cards.js",
         "chrome.js",
         "compose.js",
-        "conflict.js",
         "curve.js",
         "dom.js",
+        "findings.js",
         "layout.js",
-        "lines.js",
         "main.js",
         "overview.js",
         "people.js",
@@ -54,7 +55,7 @@ pub(super) fn router(map: Arc<Map>) -> Router {
         "frame.css",
         "code.css",
         "form.css",
-        "lines.css",
+        "branches.css",
         "panel.css",
         "treemap.css",
         "icon.svg",
@@ -83,6 +84,10 @@ pub(super) fn router(map: Arc<Map>) -> Router {
         .route(
             "/api/briefing",
             get(async |State(map), Query(asked)| answer(map, move |map| briefing::of(map, &asked)).await),
+        )
+        .route(
+            "/api/branch",
+            get(async |State(map), Query(asked)| answer(map, move |map| details::of(map, &asked)).await),
         )
         .route("/api/act", post(async |State(map), Json(act)| answer(map, |map| perform(map, act)).await))
         .layer(middleware::from_fn(guard))

@@ -1,20 +1,21 @@
-//! The area that was clicked: its marks in full, and the lines of work that change it.
+//! The area that was clicked: its marks in full, and the branches that change it.
 
 use serde::Serialize;
 
 use super::{
-    agents::Roster, code, conflict::Conflict, files::Listing, forecast::Forecast, moves::Moves, top::Top,
-    tree::NodeKind, wire::Card,
+    agents::Roster, branches::BranchTable, code, files::Listing, finding::ListedFinding, moves::Moves,
+    top::Top, tree::NodeKind, wire::Card,
 };
 use crate::{
     advice::files::Files,
     base::{error::Result, text::fold},
+    git::RepoPath,
     library::TraceStore,
     notes::{
         area::{Area, encloses},
         decay::Strength,
-        mark::{Bearing, Entry, Mark},
-        trace::TraceType,
+        mark::{Bearing, Drift, Entry, Mark},
+        trace::{Trace, TraceType},
     },
     store::Link,
 };
@@ -29,9 +30,9 @@ pub(super) struct Selection {
     sort: Option<NodeKind>,
     /// Its dangers, the claims and footprints, its other traces, and then the traces around and inside it.
     marks: Vec<Card>,
-    conflicts: Vec<Conflict>,
-    /// The lines of work that change it, as indexes into the forecast's.
-    lines: Vec<usize>,
+    conflicts: Vec<ListedFinding>,
+    /// The branches that change it, as indexes into their table.
+    branches: Vec<usize>,
     /// How many more there are, and how many the filter hides.
     more: usize,
     hidden: usize,
@@ -113,9 +114,10 @@ impl Selector {
         store: &TraceStore,
         roster: &Roster,
         sort: Option<NodeKind>,
-        (listing, forecast, moves): (&Listing, &Forecast, &Moves),
+        (listing, branches, moves): (&Listing, &BranchTable, &Moves),
     ) -> Selection {
         let mut files = Files::of(store.workspace());
+        let own_branch = store.workspace().branch();
         let cards = self.marks.iter().map(|mark| {
             let moved_to = self.has_moved_here(mark.area().key(), mark.seq()).then(|| self.area.clone());
             let moved_to = moved_to.or_else(|| moves.destinations.get(mark.area().key()).cloned());
@@ -123,17 +125,28 @@ impl Selector {
             if !mark.area().place().is_empty() {
                 entry.located = files.find(&entry).and_then(|(located, _)| located);
             }
-            let card = Card::full(mark, roster, files.drift(&entry)).moved_to(entry.moved_to.as_ref());
+            let drift = match (files.drift(&entry), mark) {
+                (Drift::Same, _) => None,
+                (_, Mark::Trace(Trace { origin, .. }))
+                    if origin.branch != own_branch
+                        && branches.has_work_on(&origin.branch, mark.area().path()) =>
+                {
+                    Some("unlanded")
+                }
+                (Drift::Changed, _) => Some("changed"),
+                (Drift::Gone, _) => Some("gone"),
+            };
+            let card = Card::full(mark, roster, drift).moved_to(entry.moved_to.as_ref());
             match entry.located.as_ref().and_then(|located| located.lines.as_ref()) {
                 Some(lines) => card.at(lines, code::of(&mut files, listing, entry.area(), lines)),
                 None => card,
             }
         });
-        let is_here = |path: &String| encloses(self.area.key(), &fold(path));
+        let is_here = |path: &RepoPath| encloses(self.area.key(), &fold(path));
         Selection {
-            conflicts: forecast.conflicts.iter().filter(|it| is_here(&it.path)).cloned().collect(),
-            lines: (0..forecast.lines.len())
-                .filter(|at| forecast.lines[*at].files.iter().any(is_here))
+            conflicts: branches.faults.iter().filter(|it| is_here(&it.path)).cloned().collect(),
+            branches: (0..branches.rows.len())
+                .filter(|at| branches.rows[*at].files.iter().any(is_here))
                 .collect(),
             path: self.area.path().to_owned(),
             sort,

@@ -8,9 +8,10 @@ use std::{
 use super::{
     agents,
     agents::{Activity, Roster},
-    conflict::Conflict,
+    branches::BranchTable,
+    files::Listing,
     filter::Filter,
-    forecast::Forecast,
+    finding::ListedFinding,
     moves::{Missing, Moves},
     selection::Selector,
     tiles::Marks,
@@ -44,7 +45,8 @@ const MOST_MISSING: usize = 500;
 /// What a view needs besides the store.
 #[derive(Clone, Copy)]
 pub(super) struct Known<'a> {
-    pub(super) forecast: &'a Forecast,
+    pub(super) branches: &'a BranchTable,
+    pub(super) listing: &'a Listing,
     pub(super) moves: &'a Moves,
     pub(super) signatures: &'a HashMap<String, String>,
 }
@@ -65,7 +67,8 @@ pub(super) struct Tally<'a> {
     /// Claims and footprints.
     pub(super) presence: Vec<Mark>,
     pub(super) contested: BTreeMap<String, Vec<Mark>>,
-    pub(super) conflicts: Vec<&'a Conflict>,
+    pub(super) conflicts: Vec<&'a ListedFinding>,
+    listing: &'a Listing,
     moves: &'a Moves,
     /// The folder zoomed into; `None` for the other areas.
     zoom: Option<Area>,
@@ -81,7 +84,7 @@ impl<'a> Tally<'a> {
         places: Places<'a>,
         asked: &'a ViewQuery,
         selector: Option<Selector>,
-        Known { forecast, moves, signatures }: Known<'a>,
+        Known { branches, listing, moves, signatures }: Known<'a>,
     ) -> Result<Self> {
         let Presence { now, agents, claims, footprints } = engine.presence()?;
         let mut roster = Roster::default();
@@ -95,6 +98,7 @@ impl<'a> Tally<'a> {
             missing: Missing::new(),
             has_edits: !footprints.is_empty(),
             conflicts: Vec::new(),
+            listing,
             moves,
             now,
             marks: vec![Marks::default(); places.len()],
@@ -121,7 +125,7 @@ impl<'a> Tally<'a> {
             tally.authors.add(&claim.agent_id, 1);
             tally.add_presence(Mark::Claim(claim), matches, false);
         }
-        let contested = agents::contested(&footprints, &forecast.places);
+        let contested = agents::contested(&footprints, &branches.places);
         let is_contested = |edit: &Footprint| edit.active && contested.contains(edit.area.key());
         // Whom an agent collides with is shown along with it.
         let met = footprints.iter().filter(|edit| is_contested(edit) && tally.filter.matches_footprint(edit));
@@ -131,7 +135,7 @@ impl<'a> Tally<'a> {
                 tally.filter.matches_footprint(edit) || (edit.active && met.contains(edit.area.key()));
             tally.add_presence(Mark::Footprint(edit.clone()), matches, is_contested(edit));
         }
-        tally.add_work(forecast);
+        tally.add_work(branches);
         Ok(tally)
     }
 
@@ -143,6 +147,15 @@ impl<'a> Tally<'a> {
             .chain(zoom.enclosing_keys())
             .find_map(|key| self.places.find(key))
             .unwrap_or(ROOT)
+    }
+
+    /// The positions of the branches that pass the filters. The default branch is listed only for its own work.
+    pub(super) fn listed(&self, branches: &BranchTable) -> Vec<usize> {
+        let is_listed = |at: &usize| {
+            let row = &branches.rows[*at];
+            (row.state.is_some() || !row.files.is_empty()) && self.filter.matches_branch(row, &self.roster)
+        };
+        (0..branches.rows.len()).filter(is_listed).collect()
     }
 
     pub(super) fn authors(&self) -> Vec<String> {
@@ -164,7 +177,9 @@ impl<'a> Tally<'a> {
             Some(area) => self.place(area, true),
             None => self.places.find(&key).unwrap_or_else(|| self.place(&trace.area(), trace.is_on_file())),
         };
-        let is_missing = moved_to.is_some() || self.places.node(id).sort == NodeKind::Absent;
+        let is_missing = moved_to.is_some()
+            || self.listing.moved.contains_key(&*key)
+            || self.places.node(id).sort == NodeKind::Absent;
         if is_missing && trace.is_on_file() && self.missing.len() < MOST_MISSING {
             self.missing.entry(key.to_string()).or_insert(seq);
         }
@@ -217,34 +232,35 @@ impl<'a> Tally<'a> {
         }
     }
 
-    /// Adds the conflicts, and the files that lines of work on this machine change.
-    fn add_work(&mut self, forecast: &'a Forecast) {
-        for conflict in &forecast.conflicts {
+    /// Adds the conflicts, and the files that branches change. Those of a remote branch are shown only on request.
+    fn add_work(&mut self, branches: &'a BranchTable) {
+        for conflict in &branches.faults {
             let (area, names) =
-                (Area::of_file(&conflict.path), conflict.between.each_ref().map(String::as_str));
+                (Area::of_file(&conflict.path), conflict.between.each_ref().map(|name| &**name));
             let id = self.place(&area, true);
             self.marks[id].make_room_for_conflict();
             let matches = self.filter.matches_work(area.key(), &names, &self.roster);
             let (is_shown, is_listed) = self.admit(id, area.key(), "conflict", matches);
             if is_shown {
-                let index = |name: &&str| forecast.lines.iter().position(|line| line.name == *name);
-                self.marks[id].heat.add_conflict(names.iter().filter_map(index));
+                self.marks[id].heat.add_conflict(names.iter().filter_map(|name| branches.position_of(name)));
             }
             self.conflicts.extend(is_listed.then_some(conflict));
         }
-        let in_conflict: HashSet<&str> = forecast.conflicts.iter().map(|it| it.path.as_str()).collect();
+        let in_conflict: HashSet<&str> = branches.faults.iter().map(|it| &*it.path).collect();
         let mut changers: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        for (index, line) in forecast.lines.iter().enumerate().filter(|(_, line)| !line.is_remote) {
-            line.files.iter().for_each(|path| changers.entry(path).or_default().push(index));
+        for (index, row) in branches.rows.iter().enumerate() {
+            if !row.is_remote || self.filter.names(&row.name) {
+                row.files.iter().for_each(|path| changers.entry(path).or_default().push(index));
+            }
         }
-        for (path, lines) in changers {
+        for (path, indexes) in changers {
             let area = Area::of_file(path);
             let id = self.place(&area, true);
-            self.marks[id].make_room_for_change(lines.len());
-            let names = Vec::from_iter(lines.iter().map(|index| forecast.lines[*index].name.as_str()));
+            self.marks[id].make_room_for_change(indexes.len());
+            let names = Vec::from_iter(indexes.iter().map(|index| &*branches.rows[*index].name));
             let matches = self.filter.matches_work(area.key(), &names, &self.roster);
             if self.admit(id, area.key(), "change", matches).0 {
-                self.marks[id].heat.add_change(&lines, !in_conflict.contains(path));
+                self.marks[id].heat.add_change(&indexes, !in_conflict.contains(path));
             }
         }
     }

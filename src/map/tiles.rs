@@ -67,7 +67,7 @@ impl Face {
 }
 
 impl Tile {
-    /// Gives the tiles that have room for it the words of their leading trace.
+    /// Gives the tiles that have room for it the words of their leading note.
     pub(super) fn add_words(&mut self, engine: &Link) -> Result<()> {
         let (mut leads, mut tiles) = (Vec::new(), vec![self]);
         while let Some(tile) = tiles.pop() {
@@ -99,8 +99,8 @@ impl Marks {
     }
 
     /// A branch can change thousands of files, so each gets less room than a mark.
-    pub(super) fn make_room_for_change(&mut self, lines: usize) {
-        self.size = self.size.max(lines.min(2) as u32);
+    pub(super) fn make_room_for_change(&mut self, branches: usize) {
+        self.size = self.size.max(branches.min(2) as u32);
     }
 
     pub(super) fn make_room_for_conflict(&mut self) {

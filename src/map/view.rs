@@ -7,24 +7,26 @@ use serde::{Deserialize, Serialize};
 use super::{
     Map,
     agents::Agent,
-    conflict::{Conflict, Sides},
-    forecast::Forecast,
+    branches::BranchTable,
+    finding::ListedFinding,
     locked,
     moves::Moves,
     selection::{Selection, Selector},
     tally::{Known, Tally},
     tiles,
     tiles::Tile,
+    told::Told,
     tree::{Id, Places, ROOT},
     wire::{Card, time_of},
 };
 use crate::{
-    base::{error::Result, time::Millis},
+    base::{error::Result, text::fold, time::Millis},
     notes::{mark::Mark, query::DEFAULT_MIN_INTENSITY},
 };
 
 pub(super) const DANGERS: usize = 5;
 pub(super) const RECENT: usize = 20;
+const MOST_FOUND: usize = 8;
 
 /// The page's own address, and the room that it has.
 #[derive(Default, Deserialize)]
@@ -43,9 +45,8 @@ pub(super) struct ViewQuery {
     shown: usize,
     /// How many children of the folder zoomed into to pass over.
     skip: String,
-    /// `lines` for the lines of work, and the conflict whose code is shown there.
+    /// It is empty for the map of files.
     view: String,
-    conflict: String,
     pixels: u32,
 }
 
@@ -57,14 +58,18 @@ pub(super) struct View {
     branch: String,
     store: String,
     user: String,
-    /// The strength below which agents no longer hear of a trace.
+    /// The strength below which agents no longer hear of a note.
     faintest: f64,
-    #[serde(serialize_with = "shared")]
-    forecast: Arc<Forecast>,
+    branches: BranchTable,
+    /// The positions of those that pass the filters.
+    listed: Vec<usize>,
     /// Those that pass the filters and, on the treemap, are in the folder zoomed into.
-    conflicts: Vec<Conflict>,
-    /// The conflict asked for, or else the first, with its code.
-    opened: Option<(Conflict, Option<Sides>)>,
+    conflicts: Vec<ListedFinding>,
+    told: Vec<Told>,
+    /// The files and folders whose paths hold the text searched for.
+    files: Vec<String>,
+    /// The notes that were resolved through this map, and that it can restore.
+    resolved: Vec<Card>,
     /// Whether the project has no live mark at all.
     empty: bool,
     /// The name and path of each folder from the root down to the tiles.
@@ -89,12 +94,12 @@ pub(super) fn of(map: &Map, asked: &ViewQuery) -> Result<View> {
     // Taken first, so that a change during the pass is fetched again.
     let pulse = map.pulse()?;
     let (store, engine) = (&*map.store, &map.store.engine);
-    let ((files, version), (forecast, _)) = (map.files().get(), map.forecast.get());
+    let ((files, version), branches) = (map.files().get(), map.branches());
     let selected = (!asked.at.is_empty()).then(|| map.area(&asked.at));
     let (selected, signatures) = (selected.transpose(), locked(&map.signatures).clone());
     let count = |moves| {
         let selector = selected.clone().ok().flatten().map(|area| Selector::new(store, area, asked.shown));
-        let known = Known { forecast: &forecast, moves, signatures: &signatures };
+        let known = Known { branches: &branches, listing: &files, moves, signatures: &signatures };
         Tally::of(engine, Places::new(&files.tree), asked, selector.transpose()?, known)
     };
     let (earlier, later): (Arc<Moves>, Arc<Moves>);
@@ -111,6 +116,7 @@ pub(super) fn of(map: &Map, asked: &ViewQuery) -> Result<View> {
     tally.selector.as_mut().map(|selector| selector.load(engine)).transpose()?;
     let (dangers, mut recent) = (tally.dangers.load(engine)?, tally.newest.load(engine)?);
     let (authors, tags, top) = (tally.authors(), tally.tags(), tally.top());
+    let listed_branches = tally.listed(&branches);
     let Tally {
         now, has_edits, places, marks, roster, counts, presence, contested, conflicts, selector, ..
     } = tally;
@@ -122,11 +128,13 @@ pub(super) fn of(map: &Map, asked: &ViewQuery) -> Result<View> {
     tiles.add_words(engine)?;
     let card = |mark: &Mark| Card::listed(mark, &roster).moved_to(moves.destinations.get(mark.area().key()));
     let listed = |marks: &[Mark]| marks.iter().map(card).collect::<Vec<_>>();
-    let opened = forecast.conflicts.iter().find(|conflict| conflict.id == asked.conflict);
-    let opened = opened.or(conflicts.first().copied().filter(|_| asked.conflict.is_empty()));
+    let found = Some(fold(asked.q.trim()))
+        .filter(|text| !text.is_empty())
+        .map(|text| files.tree.containing(&text, MOST_FOUND));
+    let resolved = Vec::from_iter(locked(&map.resolved).iter().cloned().map(Mark::Trace));
     let selection = selector.map(|selector| {
         let sort = places.find(selector.area.key()).map(|id| places.node(id).sort);
-        selector.finish(store, &roster, sort, (&files, &forecast, moves))
+        selector.finish(store, &roster, sort, (&files, &branches, moves))
     });
     let workspace = store.workspace();
     let root = workspace.git().map(|git| git.main_root()).or_else(|| workspace.root().map(Into::into));
@@ -139,9 +147,11 @@ pub(super) fn of(map: &Map, asked: &ViewQuery) -> Result<View> {
         store: store.engine.describe(),
         user: map.user.clone(),
         faintest: DEFAULT_MIN_INTENSITY,
-        forecast: forecast.clone(),
-        opened: opened.filter(|_| asked.view == "lines").map(|it| (it.clone(), it.sides.as_deref().cloned())),
+        listed: listed_branches,
         conflicts: conflicts.into_iter().cloned().collect(),
+        told: if asked.view.is_empty() { Vec::new() } else { Told::listed(&map.looks[0].get().0.told, None) },
+        files: found.into_iter().flatten().map(|id| places.node(id).path.clone()).collect(),
+        resolved: listed(&resolved),
         empty: authors.is_empty() && !has_edits,
         trail: trail(&places, top),
         tiles,
@@ -154,14 +164,8 @@ pub(super) fn of(map: &Map, asked: &ViewQuery) -> Result<View> {
         selection,
         problem: selected.err().map(|error| error.to_string()),
         agents: roster.finish(&store.team(store.reads_plans())),
+        branches,
     })
-}
-
-fn shared<S: serde::Serializer>(
-    forecast: &Arc<Forecast>,
-    serializer: S,
-) -> std::result::Result<S::Ok, S::Error> {
-    forecast.as_ref().serialize(serializer)
 }
 
 fn trail(places: &Places<'_>, top: Id) -> Vec<(String, String)> {

@@ -2,15 +2,11 @@
 
 use serde::Serialize;
 
-use super::agents::Roster;
+use super::{actions::CONFIRM_DELTA, agents::Roster};
 use crate::{
     base::{text::shorten, time::Millis},
-    forecast::panes::Pane,
-    notes::{
-        anchor::LineRange,
-        area::Area,
-        mark::{Drift, Mark},
-    },
+    forecast::Pane,
+    notes::{anchor::LineRange, area::Area, mark::Mark},
 };
 
 /// A list shows a line or two of each note.
@@ -48,7 +44,10 @@ enum Details {
         pinned: bool,
         tags: Vec<String>,
         metadata: String,
+        /// How its file differs from what the author had: `changed`, `gone`, or `unlanded` if only the author's
+        /// branch has that version.
         drift: Option<&'static str>,
+        if_confirmed: f64,
         /// The file's present path, if it has another.
         moved_to: Option<String>,
         /// The first and last of its lines in this worktree, and their code.
@@ -66,7 +65,7 @@ enum Details {
 }
 
 impl Card {
-    pub(super) fn full(mark: &Mark, roster: &Roster, drift: Drift) -> Self {
+    pub(super) fn full(mark: &Mark, roster: &Roster, drift: Option<&'static str>) -> Self {
         let agent = roster.index_of(&mark.holder().id);
         let (text, author, branch, details) = match mark {
             Mark::Trace(trace) => {
@@ -85,11 +84,8 @@ impl Card {
                     moved_to: None,
                     lines: None,
                     code: None,
-                    drift: match drift {
-                        Drift::Same => None,
-                        Drift::Changed => Some("changed"),
-                        Drift::Gone => Some("gone"),
-                    },
+                    drift,
+                    if_confirmed: (trace.decay.intensity + CONFIRM_DELTA).min(1.0),
                 };
                 (trace.action(), &trace.agent_id, &trace.origin.branch, details)
             }
@@ -129,7 +125,7 @@ impl Card {
     }
 
     pub(super) fn listed(mark: &Mark, roster: &Roster) -> Self {
-        let mut card = Self::full(mark, roster, Drift::Same);
+        let mut card = Self::full(mark, roster, None);
         if let Details::Trace { metadata, .. } = &mut card.details {
             metadata.clear();
         }

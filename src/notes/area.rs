@@ -34,7 +34,9 @@ impl Area {
 
     /// A path that git or the disk gave, in which `*` and `:12` are part of the name.
     pub(crate) fn of_file(path: &str) -> Self {
-        Self { shown: path.to_owned(), key: fold(path) }
+        let mut key = fold(path);
+        key.truncate(key.floor_char_boundary(KEY_BYTES));
+        Self { shown: path.to_owned(), key }
     }
 
     pub(crate) fn stored(shown: String, key: String) -> Self {
@@ -97,7 +99,12 @@ impl Area {
     /// Whether this could name something below the repository's root.
     pub(crate) fn is_inside(&self) -> bool {
         let path = self.path();
-        is_path(path) && !is_absolute(path) && path != ".." && !path.starts_with("../")
+        self.is_path() && !is_absolute(path) && path != ".." && !path.starts_with("../")
+    }
+
+    /// Whether it is no module path and no URL. A file called `a::b` differs from that module by its key.
+    pub(crate) fn is_path(&self) -> bool {
+        is_path(self.path()) || (!is_url(&self.shown) && self.key == fold(&self.shown))
     }
 
     /// The keys of the areas that enclose this one, nearest first, ending with the whole project.

@@ -1,7 +1,7 @@
 //! What goes to the engine for one event, and what comes back. Each serialises, so that the engine
 //! can be in another process.
 
-use std::{borrow::Cow, path::PathBuf};
+use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
@@ -50,7 +50,7 @@ pub(crate) struct File {
     /// Hashes of the lines at hand, where only some are. An empty list stands for too many to send.
     #[serde(default)]
     pub(crate) focus: Option<Vec<u32>>,
-    /// Its earlier paths by git's history, at which this worktree has no file.
+    /// The paths that git's history has moved the file, or some of its functions, from.
     #[serde(default)]
     pub(crate) renamed_from: Vec<Area>,
 }
@@ -67,12 +67,9 @@ pub(crate) struct Touched {
     pub(crate) read: Vec<File>,
     /// Before the call, all that it may change. Afterwards, what it did change.
     pub(crate) edited: Vec<File>,
-    /// The paths of a command's further changes, which are too many to look for marks on.
+    /// A command has changed further files, which are too many to look for marks on.
     #[serde(skip)]
-    pub(crate) also_edited: Vec<String>,
-    /// The roots of other worktrees that a command has changed, each with those paths.
-    #[serde(skip)]
-    pub(crate) edited_elsewhere: Vec<(PathBuf, Vec<String>)>,
+    pub(crate) has_more_edits: bool,
     pub(crate) call: Call,
 }
 

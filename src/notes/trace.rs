@@ -11,6 +11,7 @@ use super::{
     decay::{CLOCK_TOLERANCE, Decay},
 };
 use crate::base::{
+    credential,
     error::{Error, Result},
     json::plain_number,
     text::excerpt,
@@ -126,6 +127,15 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// What the first credential in any of its fields looks like.
+    pub(crate) fn credential(&self) -> Option<&'static str> {
+        // An escape in JSON would join the word that follows it.
+        let metadata =
+            self.metadata.replace("\\n", " ").replace("\\t", " ").replace("\\\"", "\"").replace("\\/", "/");
+        let fields = [&*self.action, self.area(), &self.agent_id, &self.id, &self.origin.branch, &metadata];
+        fields.into_iter().chain(self.tags.iter().map(String::as_str)).find_map(credential::in_text)
+    }
+
     /// Its name in this store. A deposit gets a lower-case UUID; an imported trace keeps the id it came with.
     pub fn id(&self) -> &str {
         &self.id

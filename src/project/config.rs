@@ -1,9 +1,17 @@
 //! `.stigmergy.toml`, which is committed. Anyone may have written it, so it can neither choose the
 //! store nor run anything.
 
-use std::{fs, io::ErrorKind, ops::Range, path::PathBuf};
+use std::{
+    fs,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
 
-use serde::Deserialize;
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IntoDeserializer},
+};
+use toml_edit::{Document, Item};
 
 use super::patterns::{BranchPattern, PathPattern};
 use crate::{
@@ -12,10 +20,12 @@ use crate::{
         text::excerpt,
         time::{DAY, Millis},
     },
-    git::{checkout::Git, paths::last_part},
+    git::{Git, last_part},
 };
 
 pub(crate) const FILE_NAME: &str = ".stigmergy.toml";
+const KEYS: &str =
+    "default_branch, ignore_branches, quiet, fade_days, suggest_merge, read_plans, merge_notes";
 const LARGEST_FILE: u64 = 1 << 20;
 
 /// Conflicts in these are routine, and a tool or a moment's work settles them.
@@ -33,15 +43,19 @@ const CHANGELOGS: [&str; 7] =
     ["changelog", "changes", "history", "news", "release-notes", "release_notes", "releasenotes"];
 const PROSE_ENDINGS: [&str; 7] = ["", "md", "markdown", "rst", "txt", "adoc", "rdoc"];
 
-#[derive(Debug, Clone, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Debug, Clone)]
 pub(crate) struct Config {
     pub(crate) default_branch: Option<String>,
     pub(crate) ignore_branches: Vec<BranchPattern>,
-    quiet: Vec<PathPattern>,
+    pub(crate) quiet: Vec<PathPattern>,
     fade_days: Days,
     pub(crate) suggest_merge: bool,
     pub(crate) read_plans: bool,
+    /// Whether agents are invited to write merge notes.
+    pub(crate) merge_notes: bool,
+    /// The first thing that is wrong with the file. It may have been meant to keep something back, so while there is
+    /// a fault nothing goes to other machines.
+    pub(crate) fault: Option<Error>,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]
@@ -65,6 +79,8 @@ impl Default for Config {
             fade_days: Days(14.0),
             suggest_merge: false,
             read_plans: true,
+            merge_notes: true,
+            fault: None,
         }
     }
 }
@@ -73,37 +89,53 @@ impl Config {
     /// This worktree's file, or else the main worktree's, so that a new one holds before it is merged everywhere.
     pub(crate) fn path(git: &Git) -> PathBuf {
         let own = git.root.join(FILE_NAME);
-        let is_own = git.git_dir == git.common_dir || fs::symlink_metadata(&own).is_ok();
+        let is_own = !git.is_linked() || fs::symlink_metadata(&own).is_ok();
         if is_own { own } else { git.main_root().join(FILE_NAME) }
     }
 
-    /// The defaults, where there is no file.
-    pub(crate) fn of(git: &Git) -> Result<Self> {
-        let path = Self::path(git);
-        let bad = |what: String| Error::invalid(format!("{} {what}", path.display()));
-        match fs::symlink_metadata(&path) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Self::default()),
-            // A link could lead outside the repository, and an error quotes what it finds.
-            Ok(found) if !found.is_file() || found.len() > LARGEST_FILE => {
-                return Err(bad("is not a plain file of at most 1 MiB".into()).with_hint("replace it"));
-            }
-            _ => {}
+    /// The settings that can be read, and the defaults for the rest. A fault never makes it share more: a key that
+    /// cannot be read may have been the one that keeps plans private.
+    pub(crate) fn of(git: &Git) -> Self {
+        let (path, mut config) = (Self::path(git), Self::default());
+        let document = match read(&path) {
+            Ok(document) => document,
+            Err(fault) => return Self { read_plans: false, fault: Some(fault), ..config },
+        };
+        for (key, item) in document.iter() {
+            let Err(reason) = config.set(key, item) else { continue };
+            let place = document.key(key).and_then(|key| key.span()).map_or(0, |span| span.start);
+            config.fault.get_or_insert_with(|| invalid(&path, document.raw(), place, &reason));
+            config.read_plans &=
+                document.get("read_plans").is_some_and(|plans| plans.as_bool() == Some(true));
         }
-        let bytes = fs::read(&path).map_err(|cause| Error::file("read", &path, cause))?;
-        let line_of = |at: usize| bytes[..at].iter().filter(|byte| **byte == b'\n').count() + 1;
-        let text = std::str::from_utf8(&bytes).map_err(|cause| {
-            bad(format!("is not UTF-8 at line {}", line_of(cause.valid_up_to())))
-                .with_hint("save it as UTF-8")
-        })?;
-        toml_edit::de::from_str(text).map_err(|cause| {
-            let line = cause.span().map_or(1, |Range { start, .. }| line_of(start));
-            bad(format!("is not valid at line {line} ({})", excerpt(cause.message(), 200)))
-                .with_hint("mend that line or delete it")
-                .with_source(cause)
-        })
+        config
     }
 
-    /// How long a line of work counts after its last commit or edit.
+    /// The same for a command, which stops at a fault so that a person sees it.
+    pub(crate) fn checked(git: &Git) -> Result<Self> {
+        let mut config = Self::of(git);
+        config.fault.take().map_or(Ok(config), Err)
+    }
+
+    fn set(&mut self, key: &str, item: &Item) -> Result<(), String> {
+        fn value<T: DeserializeOwned>(item: &Item) -> Result<T, String> {
+            let value = item.clone().into_value().map_err(|_| "a value is missing".to_owned())?;
+            T::deserialize(value.into_deserializer()).map_err(|cause| cause.message().to_owned())
+        }
+        match key {
+            "default_branch" => self.default_branch = Some(value(item)?),
+            "ignore_branches" => self.ignore_branches = value(item)?,
+            "quiet" => self.quiet = value(item)?,
+            "fade_days" => self.fade_days = value(item)?,
+            "suggest_merge" => self.suggest_merge = value(item)?,
+            "read_plans" => self.read_plans = value(item)?,
+            "merge_notes" => self.merge_notes = value(item)?,
+            _ => return Err(format!("unknown key `{key}`, expected one of {KEYS}")),
+        }
+        Ok(())
+    }
+
+    /// How long a branch counts after its last commit or edit.
     pub(crate) fn fade(&self) -> Millis {
         (self.fade_days.0 * DAY as f64) as Millis
     }
@@ -117,6 +149,35 @@ impl Config {
         let listed = self.quiet.iter().rev().find_map(|pattern| pattern.verdict(path));
         listed.unwrap_or_else(|| is_lock_file_or_changelog(path))
     }
+}
+
+/// A missing file is an empty one.
+fn read(path: &Path) -> Result<Document<String>> {
+    let bad = |what: String| Error::invalid(format!("{} {what}", path.display()));
+    let bytes = match fs::symlink_metadata(path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Vec::new(),
+        // A link could lead outside the repository, and an error quotes what it finds.
+        Ok(found) if !found.is_file() || found.len() > LARGEST_FILE => {
+            return Err(bad("is not a plain file of at most 1 MiB".into()).with_hint("replace it"));
+        }
+        _ => fs::read(path).map_err(|cause| Error::file("read", path, cause))?,
+    };
+    let text = std::str::from_utf8(&bytes).map_err(|cause| {
+        bad(format!("is not UTF-8 at line {}", line_of(&bytes, cause.valid_up_to())))
+            .with_hint("save it as UTF-8")
+    })?;
+    Document::parse(text.to_owned())
+        .map_err(|cause| invalid(path, text, cause.span().map_or(0, |span| span.start), cause.message()))
+}
+
+fn invalid(path: &Path, text: &str, place: usize, reason: &str) -> Error {
+    let line = line_of(text.as_bytes(), place);
+    Error::invalid(format!("{} is not valid at line {line} ({})", path.display(), excerpt(reason, 200)))
+        .with_hint("mend that line or delete it")
+}
+
+fn line_of(text: &[u8], place: usize) -> usize {
+    text.iter().take(place).filter(|byte| **byte == b'\n').count() + 1
 }
 
 fn is_lock_file_or_changelog(path: &str) -> bool {

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Workspace, settings::Settings};
 use crate::{
     base::{error::Result, limits},
-    git::checkout::Git,
+    git::checkout::{Git, canonical},
 };
 
 const MAX_NAME_BYTES: usize = 256;
@@ -37,7 +37,7 @@ fn name_of_repository(git: &Git, hops: usize) -> Option<String> {
     let Some(origin) = git.origin() else { return folder_name(&root) };
     name_of_remote(&origin).or_else(|| {
         let folder = root.join(origin.strip_prefix("file://").unwrap_or(&origin));
-        let source = crate::git::checkout::canonical(&folder).ok().and_then(|folder| Git::discover(&folder));
+        let source = canonical(&folder).ok().and_then(|folder| Git::discover(&folder));
         let inherited = source.filter(|_| hops > 0).and_then(|source| name_of_repository(&source, hops - 1));
         inherited.or_else(|| folder_name(&folder))
     })

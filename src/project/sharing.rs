@@ -55,7 +55,7 @@ impl Host {
 pub(crate) fn clone_id(git: &Git) -> String {
     let path = git.own_dir().join(CLONE_FILE);
     let make = || {
-        git.allow_cache();
+        fs::create_dir_all(git.own_dir())?;
         let mut file = tempfile::NamedTempFile::new_in(git.own_dir())?;
         file.write_all(uuid::Uuid::new_v4().to_string().as_bytes())?;
         // Another hook may have been first.

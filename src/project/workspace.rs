@@ -1,6 +1,6 @@
 //! Where a caller stands, and what a path means from there.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
@@ -67,7 +67,7 @@ impl Workspace {
 
     /// Where an area is on the disk, unless it is a name of its own.
     pub(crate) fn path_of(&self, area: &Area) -> Option<PathBuf> {
-        let path = Some(area.path()).filter(|path| area::is_path(path))?;
+        let path = Some(area.path()).filter(|_| area.is_path())?;
         Some(area::normalise(&with_forward_slashes(&self.root()?.join(path))).into())
     }
 
@@ -146,15 +146,18 @@ impl Workspace {
         super::sharing::Host::of(self.git()).place_of(root)
     }
 
-    /// The branch that is checked out here, or empty.
+    /// The branch that is checked out here, or the start of a detached commit's id, or empty.
     pub(crate) fn branch(&self) -> String {
-        self.git().and_then(Git::branch).unwrap_or_default()
+        let Some(git) = self.git() else { return String::new() };
+        let detached = || git.head_commit().map(|commit| format!("{:.7}", commit.short()));
+        git.branch().map(|name| name.to_string()).or_else(detached).unwrap_or_default()
     }
 
     /// Checks and cleans an area that a caller gave.
     pub(crate) fn area(&self, text: &str) -> Result<Area> {
         limits::check_required_text("area", text.trim(), limits::AREA_BYTES)?;
-        let area = self.find_place(self.clean(text, Surroundings::resolve));
+        let file = self.0.as_ref().and_then(|disk| disk.oddly_named_file(text, disk.anchor));
+        let area = file.unwrap_or_else(|| self.find_place(self.clean(text, Surroundings::resolve)));
         // A `file://` URI can spell NUL as `%00`, and the caller's directory adds to the length.
         limits::check_text("area", area.shown(), limits::AREA_BYTES)?;
         Ok(area)
@@ -175,6 +178,9 @@ impl Workspace {
 
     /// Cleans an area from an import or an older database, where relative paths start at the root.
     pub(crate) fn stored_area(&self, text: &str) -> Area {
+        if let Some(file) = self.0.as_ref().and_then(|disk| disk.oddly_named_file(text, PathStart::Root)) {
+            return file;
+        }
         let area = self
             .clean(text, |disk, path| area::is_absolute(path).then(|| disk.resolve_absolute(path)).flatten());
         self.find_place(area).with_pattern_of(text)
@@ -207,6 +213,18 @@ impl Workspace {
 }
 
 impl Surroundings {
+    /// The file that has exactly this name, if cleaning would take a part of it for a pattern, a place or padding.
+    fn oddly_named_file(&self, text: &str, start: PathStart) -> Option<Area> {
+        let is_odd = text.contains(['*', ':', '#', '\\']) || text.split('/').any(|name| name.trim() != name);
+        if !is_odd {
+            return None;
+        }
+        let starts = [Some(&self.root).filter(|_| start == PathStart::Root), Some(&self.directory)];
+        let file = starts.into_iter().flatten().map(|start| start.join(text)).find(|file| file.is_file())?;
+        let from_root = self.within_project(&with_forward_slashes(&file))?;
+        from_root.strip_prefix("./").map(Area::of_file)
+    }
+
     /// The path from the root, or `None` if the path is to stay as it was written.
     fn resolve(&self, path: &str) -> Option<String> {
         if area::is_absolute(path) {
@@ -270,7 +288,7 @@ impl Surroundings {
 }
 
 fn with_forward_slashes(path: &Path) -> String {
-    path.to_string_lossy().replace('\\', "/")
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 fn file_uri_path(text: &str) -> Option<String> {

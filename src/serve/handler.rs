@@ -12,7 +12,7 @@ use rmcp::{
 };
 
 use super::{Server, schema, tools::Tool};
-use crate::{base::text::excerpt, clients, library::Via, notes::fields::Fields};
+use crate::{advice::Via, base::text::excerpt, clients, notes::fields::Fields};
 
 /// Kept apart from `Server`, so that rmcp's traits are no part of the public interface.
 #[derive(Clone)]

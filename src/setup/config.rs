@@ -1,14 +1,15 @@
 //! `.stigmergy.toml`, for `init` and `doctor`.
 
-use std::time::SystemTime;
+use std::rc::Rc;
 
 use toml_edit::Document;
 
 use super::{Project, SetupFinding, document::line_end};
 use crate::{
     advice::words,
-    base::{text::excerpt, time},
-    forecast::lines::Lines,
+    base::{budget::Deadline, text::excerpt, time},
+    forecast::Forecast,
+    git::Repository,
     project::config::{Config, FILE_NAME},
 };
 
@@ -26,17 +27,24 @@ pub(super) fn with_suggest_merge(text: &str, is_on: bool) -> String {
 
 /// What is wrong with the file, which hooks pass over in silence.
 pub(super) fn fault(project: &Project) -> Option<SetupFinding> {
-    let error = Config::of(project.git()?).err()?;
-    let message = format!("{}, so hooks use the defaults", error.message());
+    let error = Config::of(project.git()?).fault?;
+    let message = format!(
+        "{}, so hooks use what can be read of it and share nothing with other machines",
+        error.message()
+    );
     Some(SetupFinding::fault("config", message, error.hint().unwrap_or("mend it")))
 }
 
 /// Whether git answers what a forecast asks of it.
 pub(super) fn check_forecast(project: &Project) -> Option<SetupFinding> {
-    let (git, now) = (project.git()?, time::from_system(SystemTime::now()));
-    match Lines::for_person(git, Config::of(git).unwrap_or_default(), now, &[]) {
-        Err(gap) => Some(SetupFinding::warning("git", words::lines::gap(&gap), "install git 2.36 or later")),
-        Ok(lines) => lines.missing_default().map(|name| {
+    let git = project.git()?;
+    match Forecast::open(Rc::new(Repository::new(git, Deadline::Never)), Config::of(git), time::now()) {
+        Err(reason) => Some(SetupFinding::warning(
+            "git",
+            words::branches::incomplete(&reason),
+            "install git 2.36 or later",
+        )),
+        Ok(forecast) => forecast.missing_default().map(|name| {
             let message = format!("default_branch is {}, which does not exist", excerpt(name, 100));
             SetupFinding::warning("config", message, format!("correct it in {FILE_NAME}"))
         }),

@@ -5,8 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Project, SetupFinding, project::mentions_us, shell_word};
+use super::{Project, SetupFinding, project::mentions_us};
 use crate::{
+    base::text::shell_word,
     clients::{Client, settings::FileReach},
     git,
     project::config::FILE_NAME,

@@ -26,12 +26,6 @@ use crate::clients::Client;
 /// Names the project's folder to a server that its client may have started elsewhere.
 pub(crate) const FOLDER_VARIABLE: &str = "STIGMERGY_DIRECTORY";
 
-/// Text as one word of a command that the user is told to run.
-pub(crate) fn shell_word(text: impl AsRef<std::ffi::OsStr>) -> String {
-    let text = text.as_ref().to_string_lossy();
-    shlex::try_quote(&text).map_or_else(|_| text.to_string(), String::from)
-}
-
 /// What `init` cannot mend by itself.
 pub(crate) fn remaining_work(project: &Project, clients: &[&'static Client]) -> Vec<SetupFinding> {
     let mut findings = vec![program::check(project)];

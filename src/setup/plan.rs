@@ -76,7 +76,7 @@ impl<'a> SetupPlan<'a> {
     pub(crate) fn with_suggest_merge(mut self, is_on: bool) -> Result<Self> {
         let git = self.project.git().filter(|_| self.project.has_worktree());
         let git = git.ok_or_else(|| Error::invalid("--suggest-merge needs a git worktree"))?;
-        Config::of(git)?;
+        Config::checked(git)?;
         // A worktree's first file takes the place of the main worktree's, so it starts as a copy.
         let (path, in_use) = (git.root.join(FILE_NAME), self.text(&Config::path(git))?);
         let in_use = in_use.unwrap_or_default();

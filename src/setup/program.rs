@@ -7,8 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Project, SetupFinding, files, shell_word};
-use crate::PROGRAM;
+use super::{Project, SetupFinding, files};
+use crate::{PROGRAM, base::text::shell_word};
 
 pub(super) fn check(project: &Project) -> SetupFinding {
     let found = project.on_path(PROGRAM);

@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Project, SetupFinding, files, shell_word};
+use super::{Project, SetupFinding, files};
 use crate::{
-    base::error::{Error, ErrorKind, Result},
+    base::{
+        error::{Error, ErrorKind, Result},
+        text::shell_word,
+    },
     library::{OpenOptions, TraceStore},
     project::{
         location,
@@ -86,7 +89,7 @@ impl<'a> StorePlan<'a> {
             store.engine.now()?;
         }
         if self.ends_sharing_code {
-            store.withdraw_lines()?;
+            store.withdraw_branches()?;
         }
         let token = options.database.token.clone().filter(|_| is_server);
         let merged = match self.merges.as_ref().map(|path| (path, open(Location::File(path.clone())))) {

@@ -41,7 +41,7 @@ impl NoteScreen {
 
     /// The note as others get it, and whether its text was edited; or why it is held back.
     pub(super) fn note(&self, note: &Trace, now: Millis) -> Result<(Trace, bool), String> {
-        if let Some(sort) = credential::in_trace(note) {
+        if let Some(sort) = note.credential() {
             return Err(format!("it seems to hold a credential ({sort})"));
         }
         if format::is_in_future(note.created_at.max(note.decay.since), now) {

@@ -59,7 +59,7 @@ for (const client of CLIENTS) {
 
       yield client.tool("deposit_trace", trace("src/own.txt", "My own warning", "danger"));
       yield client.tool("claim_area", { area: "src/own.txt", agent_id: "agent" });
-      assert.match(project.stigmergy("status"), /Claimed[^]*src\/own.txt[^]*My own warning/);
+      assert.match(project.stigmergy("status"), /My own warning[^]*Claimed[^]*src\/own.txt/);
       yield client.create(at("src/own.txt"));
       assert.ok(existsSync(at("src/own.txt")), "an agent was stopped by its own marks");
 

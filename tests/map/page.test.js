@@ -291,22 +291,25 @@ mapTest(
   { viewport: { width: 360, height: 740 }, colorScheme: "dark" },
 );
 
-mapTest("the page says note, and never trace or mark", async ({ repo, page, open, settled }) => {
-  const saysNeither = async () => {
-    const words = await page.evaluate(() => [
-      document.body.textContent,
-      ...[...document.querySelectorAll("*")].flatMap((it) => [it.title, it.ariaLabel, it.placeholder]),
-    ]);
-    assert.doesNotMatch(words.join(" "), /\b(trace|mark)s?\b/i);
-  };
-  const url = await open();
-  await saysNeither();
-  repo.deposit(POOL, "Ten connections", "danger");
-  repo.hook("one-aaaa", "Edit", POOL);
-  repo.hook("two-bbbb", "Read", SESSION);
-  for (const search of ["", "?q=nothing", `?at=${POOL}`, `?at=${POOL}&kind=claim`, "?view=lines"]) {
-    await page.goto(url + search);
-    await settled();
+mapTest(
+  "the page says note and branch, and never trace, mark or line of work",
+  async ({ repo, page, open, settled }) => {
+    const saysNeither = async () => {
+      const words = await page.evaluate(() => [
+        document.body.textContent,
+        ...[...document.querySelectorAll("*")].flatMap((it) => [it.title, it.ariaLabel, it.placeholder]),
+      ]);
+      assert.doesNotMatch(words.join(" "), /\b(traces?|marks?|lines? of work)\b/i);
+    };
+    const url = await open();
     await saysNeither();
-  }
-});
+    repo.deposit(POOL, "Ten connections", "danger");
+    repo.hook("one-aaaa", "Edit", POOL);
+    repo.hook("two-bbbb", "Read", SESSION);
+    for (const search of ["", "?q=nothing", `?at=${POOL}`, `?at=${POOL}&kind=claim`, "?view=branches"]) {
+      await page.goto(url + search);
+      await settled();
+      await saysNeither();
+    }
+  },
+);

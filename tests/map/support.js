@@ -13,6 +13,7 @@ import { chromium } from "playwright-core";
 import { findChromium } from "./chromium.js";
 
 export const BINARY = path.resolve(process.env.STIGMERGY_BINARY ?? "target/debug/stigmergy-mcp");
+const POSTGRES = process.env.STIGMERGY_TEST_POSTGRES;
 const FILES = [
   "README.md",
   "src/auth/session.ts",
@@ -36,18 +37,34 @@ class Repo {
     encoding: "utf8",
   };
   #server;
+  #teamServer;
 
-  /** `db` is the URL of a PostgreSQL database, in which it makes a project of its own. */
-  constructor(db) {
-    if (db)
-      Object.assign(this.#options.env, {
-        STIGMERGY_DB_PATH: db,
-        STIGMERGY_PROJECT: path.basename(this.#home),
-      });
+  constructor() {
     for (const file of FILES) this.write(file, `// ${file}\n`);
     this.git("init", "--quiet", "--initial-branch", "main");
     this.commit("Start");
+  }
+
+  /** Makes the store: a local one, a project of its own on PostgreSQL, or one behind a team's server. */
+  async connect(store) {
+    const { env } = this.#options;
+    const project = { STIGMERGY_PROJECT: path.basename(this.#home) };
+    if (store === "postgres") Object.assign(env, project, { STIGMERGY_DB_PATH: POSTGRES });
+    if (store === "server") Object.assign(env, await this.#startTeamServer(), project);
     this.run("import", "/dev/null");
+  }
+
+  async #startTeamServer() {
+    const options = {
+      ...this.#options,
+      cwd: this.#home,
+      env: { ...this.#options.env, STIGMERGY_DB_PATH: path.join(this.#home, "team.db") },
+    };
+    const token = execFileSync(BINARY, ["token", "create", "tester"], { ...options, stdio: "pipe" }).trim();
+    this.#teamServer = spawn(BINARY, ["serve", "--http", "127.0.0.1:0"], options);
+    // Its log is read to the end, since a full pipe would stop it.
+    const [line] = await once(readline.createInterface(this.#teamServer.stderr), "line");
+    return { STIGMERGY_DB_PATH: new URL(JSON.parse(line).url).origin, STIGMERGY_TOKEN: token };
   }
 
   git(...args) {
@@ -68,6 +85,7 @@ class Repo {
       root,
       git: (...args) => this.git("-C", root, ...args),
       write: (file, content) => this.write(path.relative(this.root, path.join(root, file)), content),
+      run: (...args) => execFileSync(BINARY, args, { ...this.#options, cwd: root }),
       commit: (subject) => this.commit(subject, root),
       hook: (session, tool, file) => this.hook(session, tool, file, "PostToolUse", root),
     };
@@ -131,16 +149,25 @@ class Repo {
 
   async remove() {
     await this.stop();
+    if (this.#teamServer?.kill()) await once(this.#teamServer, "exit");
     fs.rmSync(this.#home, { recursive: true });
   }
 }
 
+/** Runs a test once through a server, which keeps its store in SQLite, and once on PostgreSQL. */
+export function sharedStoreTest(name, body, options) {
+  mapTest(`${name}, through a server`, body, { ...options, store: "server" });
+  const skip = !POSTGRES && "STIGMERGY_TEST_POSTGRES is not set";
+  mapTest(`${name}, on PostgreSQL`, body, { ...options, store: "postgres", skip });
+}
+
 /** A test that also fails on any console error, other than those that `expected` matches. */
-export function mapTest(name, body, { expected, db, skip, ...browserOptions } = {}) {
+export function mapTest(name, body, { expected, store, skip, ...browserOptions } = {}) {
   test(name, { skip }, async (t) => {
-    const repo = new Repo(db);
+    const repo = new Repo();
     const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...browserOptions });
     t.after(() => context.close().finally(() => repo.remove()));
+    await repo.connect(store);
     const page = await context.newPage();
     page.setDefaultTimeout(60_000);
     const errors = [];

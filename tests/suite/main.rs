@@ -12,6 +12,8 @@ mod hooks;
 mod http;
 mod import;
 #[cfg(unix)]
+mod landing;
+#[cfg(unix)]
 mod layouts;
 mod lines;
 mod location;

@@ -48,7 +48,7 @@ impl Map {
         response
     }
 
-    fn get(&self, path: &str) -> Value {
+    pub fn get(&self, path: &str) -> Value {
         let response = self.send(&format!("GET /api/{path}"), &[format!("Host: {}", self.host)], "");
         serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).expect(&response)
     }
@@ -83,6 +83,10 @@ pub fn record(area: &str, action: &str, kind: &str) -> String {
     let (id, now) = (uuid::Uuid::new_v4().to_string(), jiff::Timestamp::now().to_string());
     let trace = json!({"id": id, "area": area, "action": action, "agent_id": "a", "trace_type": kind, "created_at": now});
     format!("{trace}\n")
+}
+
+fn is_compared(view: &Value) -> bool {
+    view["branches"]["ages"].as_array().unwrap().iter().all(Value::is_number)
 }
 
 fn tiles(tile: &Value) -> Vec<&Value> {
@@ -303,7 +307,7 @@ fn an_agent_is_one_across_its_marks_and_no_rival_to_its_subagent() {
 fn the_demo_has_every_kind_of_mark_and_cleans_up_on_ctrl_c() {
     let dir = Dir::plain();
     let mut map = Map::start(&dir, &["demo", "--map"]);
-    let view = map.view_when(|view| view["forecast"]["is_ready"] == true);
+    let view = map.view_when(|view| is_compared(view));
     assert_eq!(view["counts"].as_object().unwrap().len(), 7);
     assert_has(&view["conflicts"].to_string(), "api/orders/pricing.ts");
     let store = std::path::Path::new(view["store"].as_str().unwrap());
@@ -326,8 +330,8 @@ fn the_first_view_does_not_wait_for_the_forecast_and_looking_changes_nothing_in_
         )
     };
     let (before, map) = (state(), Map::of(&main));
-    assert_eq!(map.view("")["forecast"]["is_ready"], false);
-    let view = map.view_when(|view| view["forecast"]["is_ready"] == true);
+    assert!(!is_compared(&map.view("")));
+    let view = map.view_when(|view| is_compared(view));
     assert_eq!(tile(&view, "src/a.rs")["all"]["conflicts"], 1);
     assert_eq!(state(), before);
 }

@@ -113,6 +113,7 @@ fn watch_takes_intent_from_commits_and_gives_no_all_clear_when_one_side_lands() 
     Agent::new(&other, "aaaa").edited("README.md");
     assert_has(&watch.line(), "claude-aaaa on other  Shrink it");
     main.git(&["merge", "--ff-only", "first"]);
+    assert_has(&watch.line(), "Z  landed      first  Grow it");
     assert_has(&watch.line(), "conflict    src/a.rs:1  other (Shrink it) and main  content");
     assert_has(&watch.line(), "  but other and main conflict here");
 }
@@ -125,4 +126,63 @@ fn watch_makes_no_store_and_follows_one_that_is_made_later() {
     repo.run(&["init", "--client", "claude"]);
     warn(&repo, "src/a.rs", "The first");
     assert_eq!(watch.json()["action"], "The first");
+}
+
+/// The next line that has this text.
+fn line_with(watch: &mut Running, part: &str) -> String {
+    std::iter::repeat_with(|| watch.line()).find(|line| line.contains(part)).unwrap()
+}
+
+#[test]
+fn watch_gives_no_all_clear_when_a_broken_use_lands() {
+    let (main, _) = two_worktrees();
+    main.write("users.py", "def load_user(name):\n    return name\n");
+    main.commit();
+    let (remover, user) = (main.worktree("remover"), main.worktree("user"));
+    remover.write("users.py", "def load_user(name, tenant):\n    return name\n");
+    user.write("report.py", "from users import load_user\n\nprint(load_user('a'))\n");
+    [&remover, &user].into_iter().for_each(Dir::commit);
+    let mut watch = Running::start(&main, &["watch"]);
+    assert_has(&watch.line(), "Z  use         report.py:3  ");
+    main.git(&["merge", "--no-edit", "remover"]);
+    assert_has(&line_with(&mut watch, "user and remover"), "is still found between user and main");
+    main.git(&["merge", "--no-edit", "user"]);
+    main.git(&["worktree", "remove", "../user"]);
+    main.git(&["branch", "-d", "user"]);
+    assert_has(&watch.line(), "Z  landed      user  Change");
+    assert_has(&watch.line(), "Z  unmended    report.py  user and main  this seems to have landed as it was");
+}
+
+#[test]
+fn watch_folds_a_quiet_file_into_one_line_and_prints_what_git_hides() {
+    let (main, other) = two_worktrees();
+    main.write("migrations/001_start.sql", "-- start\n");
+    main.commit();
+    let worktrees = ["a", "b", "c"].map(|name| (name, main.worktree(name)));
+    worktrees.iter().for_each(|(name, worktree)| worktree.write("CHANGELOG.md", name));
+    let (mut plain, mut json) =
+        (Running::start(&main, &["watch"]), Running::start(&main, &["watch", "--json"]));
+    assert_has(&plain.line(), "Z  quiet       CHANGELOG.md  3 conflicts");
+    assert_eq!(column(&json!([json.json(), json.json(), json.json()]), "area"), ["CHANGELOG.md"; 3]);
+    other.write("CHANGELOG.md", "other");
+    worktrees[..2]
+        .iter()
+        .for_each(|(name, worktree)| worktree.write(&format!("migrations/002_{name}.sql"), name));
+    assert_has(&plain.line(), "both take the number 002");
+    assert_has(&line_with(&mut json, "migrations"), r#""mark":"finding""#);
+}
+
+#[test]
+fn watch_prints_each_refusal_once() {
+    let (main, other) = two_worktrees();
+    warn(&main, "src/a.rs", "Races with logout");
+    assert_has(&Agent::new(&other, "before").before_edit("src/a.rs"), "DENY");
+    let mut watch = Running::start(&main, &["watch", "--json"]);
+    for session in ["aaaa", "bbbb"] {
+        assert_has(&Agent::new(&other, session).before_edit("src/a.rs"), "DENY");
+        let refusal = watch.json();
+        assert_eq!([&refusal["mark"], &refusal["branch"]], ["refusal", "other"]);
+        assert_has(refusal["agent_id"].as_str().unwrap(), session);
+        assert_has(refusal["text"].as_str().unwrap(), "Races with logout");
+    }
 }

@@ -1,10 +1,12 @@
 //! Anchors a new note in the author's copy of its file, and finds gathered notes in the reader's.
 
-use std::{rc::Rc, time::Instant};
+use std::rc::Rc;
 
 use super::{FileState, Files};
 use crate::{
-    forecast::lines::recent,
+    code::content::Content,
+    forecast::lines_just_changed,
+    git::{CommitId, RepoPath},
     notes::{
         anchor::{Anchor, Code, Condition, LineRange, Located, Passage, Place, Written, overlap},
         area::Area,
@@ -16,10 +18,11 @@ use crate::{
 
 /// More keys than this would select nearly every note.
 const MOST_KEYS: usize = 1000;
+const STUB_SHARE: usize = 3;
 
 impl Files<'_> {
     /// Empty where there is no such code, or nothing to keep.
-    pub(crate) fn anchor(&mut self, area: &Area, kind: TraceType, head: &str) -> String {
+    pub(crate) fn anchor(&mut self, area: &Area, kind: TraceType, head: Option<CommitId>) -> String {
         let anchor = match Place::parse(area.place()) {
             Some(place) => self.code(area).and_then(|code| Passage::at(&place, &code)).map(Anchor::Passage),
             None => self.written(area, kind, head).map(Anchor::File),
@@ -27,9 +30,10 @@ impl Files<'_> {
         anchor.map(|anchor| anchor.to_text()).unwrap_or_default()
     }
 
-    fn written(&mut self, area: &Area, kind: TraceType, head: &str) -> Option<Written> {
-        let git = self.workspace().git().filter(|_| !head.is_empty());
-        let changed = git.map(|git| recent::changed_lines(git, head, area.path(), || self.code(area)));
+    fn written(&mut self, area: &Area, kind: TraceType, head: Option<CommitId>) -> Option<Written> {
+        let changed = self.repo().zip(head).zip(RepoPath::new(area.path())).map(|((repo, head), path)| {
+            lines_just_changed(&repo, head, &path, || Some(Content::of(self.code(area)?.text())))
+        });
         let changed = changed.unwrap_or_default();
         // Only a danger's place in the opening depends on the rest of the file.
         (!changed.is_empty() || kind == TraceType::Danger)
@@ -52,13 +56,13 @@ impl Files<'_> {
     }
 
     /// Finds each note's code, and drops those that were gathered only in case they lay on the focus.
-    pub(crate) fn place(&mut self, gathered: &mut Gathered, deadline: Instant) {
+    pub(crate) fn place(&mut self, gathered: &mut Gathered) {
         for entry in &mut gathered.entries {
             (entry.located, entry.relevance) = self.find(entry).unwrap_or_default();
             entry.distance = self.distance(entry);
         }
         gathered.entries.retain(|entry| !entry.needs_focus || entry.relevance.is_in_focus());
-        super::branches::forget_landed(gathered, self, deadline);
+        super::branches::forget_landed(gathered, self);
     }
 
     fn distance(&self, entry: &Entry) -> Option<u32> {
@@ -116,6 +120,34 @@ impl Files<'_> {
                 Some((None, relevance))
             }
         }
+    }
+
+    /// Whether the code that a note is about has left a file that is still there, for the one that it is listed under.
+    pub(super) fn has_code_left(&mut self, old: &Area, entry: &Entry) -> bool {
+        let Mark::Trace(trace) = &entry.mark else { return false };
+        let (Some(left), Some(new)) = (self.code(old), self.code(entry.area())) else { return false };
+        // A file that is left with a small part of the code is a stub, and its notes go with the rest.
+        let is_stub = left.text().len() * STUB_SHARE <= new.text().len();
+        let place = Place::parse(trace.area.place());
+        match Anchor::parse(&trace.origin.anchor) {
+            Some(Anchor::Passage(passage)) => {
+                let [was, is] = [left, new].map(|code| passage.locate(place.as_ref(), &code));
+                is.lines.is_some()
+                    && (was.lines.is_none()
+                        || (is.condition == Condition::Same && was.condition != Condition::Same))
+            }
+            Some(Anchor::File(written)) if written.knows_lines() && !is_stub => {
+                written.lines_in(&left).next().is_none() && written.lines_in(&new).next().is_some()
+            }
+            _ => is_stub && self.is_newer_than_note(entry.area(), &trace.origin.head),
+        }
+    }
+
+    /// A file that stood beside the noted one all along did not take its place, however much code it has.
+    fn is_newer_than_note(&mut self, file: &Area, head: &str) -> bool {
+        let then =
+            self.repo().zip(CommitId::parse(head)).and_then(|(repo, head)| repo.file(head, file.path()).ok());
+        then.flatten().is_none()
     }
 
     /// The inner value is missing where the file is no longer text.

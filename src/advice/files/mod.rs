@@ -18,11 +18,10 @@ use std::{
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::{
-    base::text::is_git_id,
+    base::budget::Budget,
     code::content::LARGEST_TEXT,
-    forecast::lines::renames::Renames,
-    git,
-    git::checkout::canonical,
+    forecast::PastMoves,
+    git::{CommitId, Freshness, Repository, checkout::canonical},
     notes::{
         anchor::{Code, Condition, LineRange},
         area::Area,
@@ -58,19 +57,34 @@ pub(crate) struct Files<'a> {
     states: HashMap<String, FileState>,
     moves: HashMap<(String, String), bool>,
     codes: HashMap<String, Option<Rc<Code>>>,
-    renames: Option<Renames>,
+    repo: Option<Rc<Repository>>,
+    budget: Budget,
+    /// The moves in history, and whether the uncommitted ones have been added.
+    past_moves: Option<(PastMoves, bool)>,
     /// The lines at hand, by the key of their file.
     pub(super) focus: HashMap<String, Vec<LineRange>>,
 }
 
 impl<'a> Files<'a> {
     pub(crate) fn of(workspace: &'a Workspace) -> Self {
+        let budget = Budget::starting_now();
+        Self::within(
+            workspace,
+            workspace.git().map(|git| Rc::new(Repository::new(git, budget.for_gathering()))),
+            budget,
+        )
+    }
+
+    /// For an event, which has a look at the repository and a budget already.
+    pub(super) fn within(workspace: &'a Workspace, repo: Option<Rc<Repository>>, budget: Budget) -> Self {
         Self {
             workspace,
             states: HashMap::new(),
             moves: HashMap::new(),
             codes: HashMap::new(),
-            renames: None,
+            repo,
+            budget,
+            past_moves: None,
             focus: HashMap::new(),
         }
     }
@@ -88,9 +102,9 @@ impl<'a> Files<'a> {
         let is_folder = state == FileState::Unknown
             && self.workspace.root().is_some_and(|root| root.join(area.path()).is_dir());
         let content = state.fingerprint();
-        let earlier = content.map(|_| self.renames().before(area.path())).unwrap_or_default();
-        let mut renamed_from = Vec::from_iter(earlier.into_iter().map(Area::clean));
-        renamed_from.retain(|old| self.state(old) == FileState::Missing);
+        let is_new = content.is_some() && self.is_missing_from_head(&area);
+        let earlier = content.and_then(|_| self.past_moves(is_new)).map(|moves| moves.before(area.path()));
+        let renamed_from = Vec::from_iter(earlier.into_iter().flatten().map(Area::of_file));
         ObservedFile { area, content, is_folder, focus: None, renamed_from }
     }
 
@@ -100,14 +114,34 @@ impl<'a> Files<'a> {
             let is_on_file = matches!(&entry.mark, Mark::Trace(trace) if trace.origin.fingerprint.is_some());
             if is_on_file && self.state(entry.area()) == FileState::Missing {
                 let mut later = std::mem::take(&mut entry.later_paths);
-                later.extend(self.renames().after(entry.area().path()).into_iter().map(Area::clean));
+                let is_uncommitted = !self.is_missing_from_head(entry.area());
+                let moves = self.past_moves(is_uncommitted).map(|moves| moves.after(entry.area().path()));
+                later.extend(moves.into_iter().flatten().map(Area::of_file));
                 entry.moved_to = later.into_iter().find(|new| self.state(new).fingerprint().is_some());
             }
         }
     }
 
-    fn renames(&mut self) -> &Renames {
-        self.renames.get_or_insert_with(|| self.workspace.git().map(Renames::of).unwrap_or_default())
+    fn repo(&self) -> Option<Rc<Repository>> {
+        self.repo.clone()
+    }
+
+    fn is_missing_from_head(&self, area: &Area) -> bool {
+        let entry = self.repo.as_ref().and_then(|repo| repo.entry(repo.git.head_commit()?, area.path()).ok());
+        entry == Some(None)
+    }
+
+    /// Finding uncommitted moves needs a scan of the worktree, so it is done only for a file that is new or gone.
+    fn past_moves(&mut self, wants_uncommitted: bool) -> Option<&PastMoves> {
+        let (repo, deadline) = (self.repo()?, self.budget.for_optional_work());
+        let (moves, has_uncommitted) =
+            self.past_moves.get_or_insert_with(|| (repo.by(deadline, || PastMoves::of(&repo)), false));
+        if wants_uncommitted && !std::mem::replace(has_uncommitted, true) {
+            // A move that is not found in time is found by a later event, or once it is committed.
+            let _ =
+                repo.by(self.budget.for_optional_work(), || moves.add_uncommitted(&repo, Freshness::Recent));
+        }
+        Some(moves)
     }
 
     /// There is none of a binary or huge file.
@@ -137,32 +171,40 @@ impl<'a> Files<'a> {
         }
     }
 
-    pub(crate) fn confirms(&mut self, presumption: &MoveGuess) -> bool {
-        match presumption {
+    /// Keeps the notes from earlier paths that the disk bears out. Gives the moves that it confirms.
+    pub(crate) fn settle(&mut self, gathered: &mut Gathered) -> Vec<(Area, Area)> {
+        for entry in &mut gathered.entries {
+            let mut guesses = std::mem::take(&mut entry.rests_on);
+            guesses
+                .retain(|guess| !matches!(guess, MoveGuess::Vacant(old) if self.has_code_left(old, entry)));
+            entry.rests_on = guesses;
+        }
+        gathered.settle(|guess| self.confirms(guess))
+    }
+
+    pub(crate) fn confirms(&mut self, guess: &MoveGuess) -> bool {
+        match guess {
             MoveGuess::Vacant(old) => self.state(old) == FileState::Missing,
             MoveGuess::Moved { old, new, head } => {
                 let paths = (old.path().to_owned(), new.path().to_owned());
                 self.state(old) == FileState::Missing
-                    && *self.moves.entry(paths).or_insert_with(|| !self.workspace.had_both(old, new, head))
+                    && *self.moves.entry(paths).or_insert_with(|| {
+                        !self.repo.as_ref().is_some_and(|repo| had_both(repo, old, new, head))
+                    })
             }
         }
     }
 }
 
-impl Workspace {
-    /// Whether `new` stood beside `old` where the note on `old` was left. One is then a copy of the other.
-    fn had_both(&self, old: &Area, new: &Area, head: &str) -> bool {
-        let Some(git) = self.git() else { return false };
-        let holds_both =
-            |root: &std::path::PathBuf| [old, new].iter().all(|area| root.join(area.path()).exists());
-        let was_committed = || {
-            is_git_id(head)
-                && git::ask(&git.root, ["ls-tree", head, "--", new.path()])
-                    .is_some_and(|found| !found.is_empty())
-        };
-        git.worktrees().iter().any(holds_both) || was_committed()
-    }
+/// Whether `new` stood beside `old` where the note on `old` was left. One is then a copy of the other.
+fn had_both(repo: &Repository, old: &Area, new: &Area, head: &str) -> bool {
+    let holds_both =
+        |root: &std::path::PathBuf| [old, new].iter().all(|area| root.join(area.path()).exists());
+    let was_committed = |head: CommitId| repo.entry(head, new.path()).is_ok_and(|entry| entry.is_some());
+    repo.git.worktrees().iter().any(holds_both) || CommitId::parse(head).is_some_and(was_committed)
+}
 
+impl Workspace {
     pub(crate) fn was_modified_within(&self, area: &Area, span: Duration) -> bool {
         let modified =
             self.root().and_then(|root| fs::metadata(root.join(area.path())).ok()?.modified().ok());

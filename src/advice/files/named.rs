@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use super::Files;
 use crate::{
     clients::shell::run::Name,
-    forecast::lines::recent,
-    git::paths::last_part,
+    git::{Repository, last_part},
     notes::{area::Area, observation::File},
 };
 
@@ -19,7 +18,7 @@ impl Files<'_> {
     pub(crate) fn named(&mut self, names: &[Name]) -> Vec<File> {
         let workspace = self.workspace();
         let Some(root) = workspace.root().filter(|_| !names.is_empty()) else { return Vec::new() };
-        let listing = workspace.git().and_then(recent::committed_paths).unwrap_or_default();
+        let listing = self.repo().and_then(|repo| committed_paths(&repo)).unwrap_or_default();
         let (committed, mut found) = (Committed::of(&listing), Vec::<File>::new());
         for name in names {
             let exists = |area: &Area| {
@@ -45,6 +44,14 @@ impl Files<'_> {
         }
         found
     }
+}
+
+/// The paths of all committed files, each followed by a NUL. Reading every tree would be slow at each failure.
+fn committed_paths(repo: &Repository) -> Option<String> {
+    let head = repo.git.head_commit()?;
+    let list =
+        || repo.changes(None, head).map(|all| String::from_iter(all.iter().flat_map(|it| [&*it.path, "\0"])));
+    repo.cache.remember(&("committed paths", head), list).ok()
 }
 
 /// Paths by the last part of their module's name, each with that name.

@@ -8,7 +8,7 @@ use std::{
     io::{Read, Write},
     path::{Path, PathBuf},
     thread,
-    time::{Duration, SystemTime},
+    time::Duration,
 };
 
 use serde::{Deserialize, Serialize};
@@ -19,7 +19,10 @@ use super::{
 use crate::{
     advice::authorship::{Author, Entry, Stamp},
     base::{json, time::Millis},
-    git::tree::{Nanos, modified_at, nanos},
+    git::{
+        CommitId, Operation,
+        stamp::{self, Nanos, modified_at},
+    },
     notes::{agent_id::AgentId, event::Call},
 };
 
@@ -49,9 +52,10 @@ pub(crate) struct Rewrite {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Baseline {
     pub(crate) root: PathBuf,
-    pub(crate) head: String,
-    pub(crate) log_lengths: [u64; 2],
-    pub(crate) is_midway: bool,
+    pub(crate) head: Option<CommitId>,
+    pub(crate) operation: Option<Operation>,
+    /// The stash's newest entry, which is read only before a command that stashes.
+    pub(crate) stash_top: Option<CommitId>,
     /// The files that were uncommitted when last seen, and those that the command names.
     pub(crate) files: BTreeMap<String, Stamp>,
     /// The files and folders that the command names.
@@ -109,10 +113,18 @@ impl Unsettled {
 /// An entry of the stash whose making a hook saw.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Stashed {
-    pub(crate) commit: String,
+    pub(crate) commit: CommitId,
     pub(crate) by: Author,
     pub(crate) at: Millis,
     pub(crate) taken: Vec<Taken>,
+}
+
+/// A commit whose making a hook saw.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Committed {
+    pub(crate) commit: CommitId,
+    pub(crate) by: Author,
+    pub(crate) at: Millis,
 }
 
 /// Someone else's work in an entry of the stash.
@@ -138,6 +150,10 @@ impl State {
 
     pub(crate) fn stashers(&self) -> Journal<Stashed> {
         Journal::at(self.0.join(WORKTREES).join("stash"))
+    }
+
+    pub(crate) fn committers(&self) -> Journal<Committed> {
+        Journal::at(self.0.join(WORKTREES).join("commits"))
     }
 
     pub(crate) fn scan(&self, root: &Path) -> Option<Scan> {
@@ -172,7 +188,7 @@ impl State {
     /// `None` if no hook saw the command start.
     pub(crate) fn end_run(&self, holder: &AgentId, call: &Call) -> Option<Unsettled> {
         let (path, folder) = (self.running(holder, call), self.0.join(UNSETTLED));
-        let mut ended = Unsettled::take(&path, &folder, nanos(SystemTime::now()), 0)?;
+        let mut ended = Unsettled::take(&path, &folder, stamp::now(), 0)?;
         let run = &mut ended.run;
         // Commands that are still running need to know only when this one ran, and on what.
         let files = Vec::from_iter(run.baselines.iter_mut().map(|it| std::mem::take(&mut it.files)));

@@ -1,117 +1,125 @@
-//! A conversation's file: its records, a line each. Appending needs no lock, and a torn line is passed over.
+//! What agents were told, and when each client's hook last ran. It stays on this machine, and holds no prompt,
+//! command line or output.
 
-use std::{
-    fs,
-    fs::{File, TryLockError},
-    io,
-    io::Write,
-    path::PathBuf,
-    thread,
-    time::{Duration, Instant},
-};
+use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
+use super::{Journal, LOG, RUNS, State, age, files_in, read, write};
 use crate::{
-    base::{json, time_limit::allowed},
-    notes::conversation::{Conversation, Record},
+    base::{
+        budget::Budget,
+        credential::Screened,
+        time::{DAY, Millis},
+    },
+    clients::event::{Answer, Event},
+    notes::observation::Guard,
 };
 
-/// A file is rewritten as one snapshot once it has grown this much since the last.
-const MOST_GROWTH: usize = 48 << 10;
-const LOCK_TIMEOUT: Duration = Duration::from_millis(200);
+/// Each day has two journals, each of which keeps up to twice this, so that silence never pushes out what was said.
+const JOURNAL_BYTES: u64 = 512 << 10;
+const MOST_NAMED: usize = 12;
+/// The time of a client's last run may be out by this much, which spares most events a write.
+const RUN_PRECISION: Duration = Duration::from_secs(5);
+/// The conversations that `doctor` makes up begin with this, and do not count as runs.
+pub(crate) const TRIAL_SESSION: &str = "doctor-";
 
-pub(crate) struct ConversationLog {
-    path: PathBuf,
-    /// Opened by the first write.
-    file: Option<File>,
-    conversation: Conversation,
-    /// How much of the file `conversation` stands for, and how much of that is its snapshot.
-    length: usize,
-    snapshot_length: usize,
-    is_locked: bool,
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct LogEntry {
+    pub(crate) at: Millis,
+    pub(crate) agent: String,
+    pub(crate) branch: String,
+    /// The client's name for the event.
+    pub(crate) event: String,
+    pub(crate) answer: Outcome,
+    pub(crate) text: String,
+    /// The branches that the agent's work was compared with.
+    pub(crate) compared: Vec<String>,
+    /// What could not be checked, each with the reason.
+    pub(crate) left_out: Vec<String>,
+    pub(crate) microseconds: u64,
 }
 
-impl ConversationLog {
-    pub(super) fn open(path: PathBuf) -> Self {
-        let mut log = Self::nowhere();
-        log.path = path;
-        log.load();
-        log
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Outcome {
+    Refused,
+    Told,
+    Silent,
+    /// Nothing was found, and not everything could be checked.
+    Unchecked,
+}
 
-    /// For a caller with no place to keep one. Every write fails.
-    pub(crate) fn nowhere() -> Self {
-        Self {
-            path: PathBuf::new(),
-            file: None,
-            conversation: Conversation::default(),
-            length: 0,
-            snapshot_length: 0,
-            is_locked: false,
-        }
-    }
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct LastRun {
+    pub(crate) client: String,
+    pub(crate) at: Millis,
+    pub(crate) guard: Guard,
+}
 
-    pub(crate) fn conversation(&self) -> &Conversation {
-        &self.conversation
-    }
-
-    /// Gives whether it was written. It holds for this process either way.
-    pub(crate) fn record(&mut self, record: Record) -> bool {
-        // The line end comes first, so that a torn line spoils no later one.
-        let line = format!("\n{}", json::to_text(&record));
-        self.conversation.apply(record);
-        let is_written = self.file().and_then(|mut file| file.write_all(line.as_bytes())).is_ok();
-        self.length += if is_written { line.len() } else { 0 };
-        is_written
-    }
-
-    /// Waits briefly for the conversation's other hooks, and takes in what they recorded, so that calls
-    /// that run side by side do not each say the same. It holds until the log is closed.
-    pub(crate) fn lock(&mut self) {
-        let Ok(file) = self.file() else { return };
-        let deadline = Instant::now() + allowed(LOCK_TIMEOUT);
-        let is_locked = loop {
-            match file.try_lock() {
-                Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
-                    thread::sleep(Duration::from_micros(300))
-                }
-                taken => break taken.is_ok(),
-            }
+impl LogEntry {
+    pub(crate) fn of(event: &Event, answer: Option<&Answer>, at: Millis, budget: Budget) -> Self {
+        let (outcome, text) = match answer {
+            Some(Answer::Refuse(text)) => (Outcome::Refused, text.as_str()),
+            Some(Answer::Inform(text) | Answer::HoldBack(text)) => (Outcome::Told, text.as_str()),
+            Some(Answer::Notice(_)) | None => (Outcome::Silent, ""),
         };
-        if file.metadata().is_ok_and(|file| file.len() != self.length as u64) {
-            self.load();
+        Self {
+            at,
+            agent: event.agent_name(),
+            branch: String::new(),
+            event: event.name.clone(),
+            answer: outcome,
+            // A note may hold a credential that its author put there for other agents.
+            text: Vec::from_iter(text.lines().map(|line| Screened::new(line).to_string())).join("\n"),
+            compared: Vec::new(),
+            left_out: Vec::new(),
+            microseconds: budget.spent().as_micros() as u64,
         }
-        self.is_locked = is_locked;
+    }
+}
+
+impl State {
+    pub(crate) fn log(&self, entry: &LogEntry) {
+        let shortened = |names: &[String]| {
+            let more = (names.len() > MOST_NAMED).then(|| format!("{} more", names.len() - MOST_NAMED));
+            names.iter().take(MOST_NAMED).cloned().chain(more).collect()
+        };
+        let (compared, left_out) = (shortened(&entry.compared), shortened(&entry.left_out));
+        self.journal_of(entry.at, entry.answer == Outcome::Silent).add(&LogEntry {
+            compared,
+            left_out,
+            ..entry.clone()
+        });
     }
 
-    /// Lets the next hook go on, first shortening a file that has grown long.
-    pub(crate) fn close(mut self) {
-        let (length, is_long) = (self.length as u64, self.length > self.snapshot_length + MOST_GROWTH);
-        let is_whole = |file: &&File| file.metadata().is_ok_and(|file| file.len() == length);
-        let Some(mut file) = self.file.as_ref().filter(|_| self.is_locked) else { return };
-        if is_long {
-            self.conversation.trim();
-            let snapshot = json::to_text(&Record::Snapshot(Box::new(self.conversation)));
-            if is_whole(&file) && file.set_len(0).is_ok() {
-                let _ = file.write_all(snapshot.as_bytes());
-            }
+    /// The events of the last day, the oldest first.
+    pub(crate) fn logged(&self, now: Millis) -> Vec<LogEntry> {
+        let journals =
+            [now - DAY, now].into_iter().flat_map(|time| [true, false].map(|it| self.journal_of(time, it)));
+        let mut entries =
+            Vec::from_iter(journals.flat_map(|it| it.all()).filter(|entry| now - entry.at < DAY));
+        entries.sort_by_key(|entry| entry.at);
+        entries
+    }
+
+    pub(crate) fn note_run(&self, run: &LastRun, event: &Event) {
+        let path = self.0.join(RUNS).join(&run.client);
+        let is_trial = event.conversation.first().is_some_and(|session| session.starts_with(TRIAL_SESSION));
+        if !is_trial && age(&path).is_none_or(|age| age > RUN_PRECISION) {
+            let _ = write(&path, run);
         }
-        // Closing is not enough while a child that another thread is starting shares the descriptor.
-        let _ = file.unlock();
     }
 
-    fn file(&mut self) -> io::Result<&File> {
-        let file =
-            self.file.take().map_or_else(|| super::create(File::options().append(true), &self.path), Ok)?;
-        Ok(self.file.insert(file))
+    /// When each client's hook last really ran, the latest first.
+    pub(crate) fn last_runs(&self) -> Vec<LastRun> {
+        let mut runs: Vec<LastRun> = files_in(&self.0.join(RUNS)).filter_map(|path| read(&path)).collect();
+        runs.sort_by_key(|run| -run.at);
+        runs
     }
 
-    fn load(&mut self) {
-        let bytes = fs::read(&self.path).unwrap_or_default();
-        let lines = || bytes.split(|byte| *byte == b'\n');
-        (self.length, self.snapshot_length) = (bytes.len(), lines().next().map_or(0, <[u8]>::len));
-        self.conversation = Conversation::default();
-        lines()
-            .filter_map(|line| serde_json::from_slice(line).ok())
-            .for_each(|record| self.conversation.apply(record));
+    fn journal_of(&self, time: Millis, is_silent: bool) -> Journal<LogEntry> {
+        let name = format!("{}-{}", if is_silent { "silent" } else { "told" }, time / DAY);
+        Journal::at(self.0.join(LOG).join(name)).of_at_most(JOURNAL_BYTES)
     }
 }

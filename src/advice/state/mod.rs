@@ -3,9 +3,10 @@
 //!
 //! None of it is needed for long, and a failure to write costs a repeat at worst.
 
+mod branches;
 mod commands;
+mod conversation;
 mod journal;
-mod lines;
 mod log;
 mod outbox;
 mod tickets;
@@ -22,16 +23,17 @@ use std::{
 use xxhash_rust::xxh3::xxh3_128;
 
 pub(crate) use self::{
-    commands::{Baseline, LONGEST_COMMAND, Rewrite, Run, Scan, Stashed, Taken, Unsettled},
+    branches::Wish,
+    commands::{Baseline, Committed, LONGEST_COMMAND, Rewrite, Run, Scan, Stashed, Taken, Unsettled},
+    conversation::ConversationLog,
     journal::Journal,
-    lines::Wish,
-    log::ConversationLog,
+    log::{LastRun, LogEntry, Outcome, TRIAL_SESSION},
     outbox::Outbox,
     tickets::{Announcement, Tickets},
 };
 use crate::{
     base::json,
-    git::checkout::canonical,
+    git::{Git, checkout::canonical},
     notes::agent_id::AgentId,
     project::{
         Workspace,
@@ -51,10 +53,13 @@ const RUNNING: &str = "running";
 const FINISHED: &str = "finished";
 const UNSETTLED: &str = "unsettled";
 const WORKTREES: &str = "worktrees";
+const LOG: &str = "log";
+const RUNS: &str = "runs";
 const TICKETS: &str = "tickets";
 
 /// How long each folder keeps a file after its last change. A claim can last a week, and so can its end's report.
-const LIVES: [(&str, Duration); 13] = [
+const LIVES: [(&str, Duration); 14] = [
+    (LOG, Duration::from_hours(24)),
     (RUNNING, Duration::from_hours(24)),
     (UNSETTLED, Duration::from_hours(24)),
     (FINISHED, Duration::from_hours(1)),
@@ -92,9 +97,8 @@ impl State {
             Location::Memory => return None,
             Location::File(path) => {
                 let path = canonical(path).unwrap_or_else(|_| in_canonical_folder(path));
-                let is_ours = |git: &crate::git::checkout::Git| {
-                    path.starts_with(&git.common_dir) || path.starts_with(git.main_root())
-                };
+                let is_ours =
+                    |git: &Git| path.starts_with(&git.common_dir) || path.starts_with(git.main_root());
                 if !workspace.git().is_some_and(is_ours) {
                     return Some(Self(companion(&path, "-hooks")));
                 }

@@ -4,13 +4,13 @@ use std::{
     fs,
     fs::{File, TryLockError},
     path::PathBuf,
-    time::Instant,
 };
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     base::{
+        budget::Deadline,
         error::{ErrorKind, Result},
         json,
     },
@@ -45,10 +45,10 @@ impl Outbox {
 
     /// Hands the oldest to `save`, but for those that another process is saving, and deletes what it took.
     /// It goes on with further batches until the deadline, and gives whether all went well.
-    pub(crate) fn save(&self, deadline: Instant, save: impl Fn(&[Report]) -> Result<()>) -> bool {
+    pub(crate) fn save(&self, deadline: Deadline, save: impl Fn(&[Report]) -> Result<()>) -> bool {
         loop {
             match self.save_batch(&save) {
-                Some(files) if files >= FILES_AT_ONCE && Instant::now() < deadline => {}
+                Some(files) if files >= FILES_AT_ONCE && !deadline.has_passed() => {}
                 saved => return saved.is_some(),
             }
         }

@@ -18,6 +18,7 @@ use super::{Hook, state::State};
 use crate::{
     Claim, Deposit, OpenOptions, TraceStore, TraceType,
     base::{
+        budget::Budget,
         error::Result,
         time,
         time::{MINUTE, Millis},
@@ -157,8 +158,15 @@ impl Agent<'_> {
         }
         let (event, now) =
             (&claude::CLIENT.event(&payload.to_string()).unwrap(), clock.fetch_add(1, Ordering::SeqCst) + 1);
-        let _ = Hook { event, guard: self.guard, caller: store.caller.clone(), now, variable: &|_| None }
-            .handle(open, print);
+        let _ = Hook {
+            event,
+            guard: self.guard,
+            caller: store.caller.clone(),
+            now,
+            budget: Budget::starting_now(),
+            variable: &|_| None,
+        }
+        .handle(open, print);
     }
 
     /// What the model is told: nothing, the context, or `DENY` and the reason.

@@ -369,7 +369,6 @@ on_each_database!(a_fork_passes_its_originals_marks_only_up_to_their_parting, |w
         wants_team: true,
         failed_on: Vec::new(),
         kind: EventKind::Before(Touched {
-            also_edited: Vec::new(),
             edited: vec![file("early.rs"), file("late.rs")],
             ..Touched::default()
         }),

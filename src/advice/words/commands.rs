@@ -1,22 +1,31 @@
 //! The words around a shell command: whose work it would cost, and which files it changed under a reader.
 
+use std::path::PathBuf;
+
 use super::{
+    branches::quoted,
     receipt::list,
-    reply::REFUSED_ONCE,
     wording::{path, word},
 };
 use crate::{
+    advice::memory::Rewritten,
     base::{
+        credential::Screened,
         text::{counted, for_model},
         time,
         time::Millis,
     },
+    git::RepoPath,
     notes::{area::Area, conversation::NoticeId},
 };
 
 pub(crate) const UNGUARDED: &str = "stigmergy could not ask git whether this command would cost someone their uncommitted work. `git status` shows what is there.";
 pub(crate) const UNOBSERVED: &str = "stigmergy could not see what this command changed, because git failed or was too slow. Other agents may not hear of such edits.";
 
+pub(crate) const REFUSED_ONCE: &str =
+    "Not applied yet: read this first. The same edit will go through if you repeat it.";
+const REPEAT: &str = "If you do mean this, repeat the command, which then goes through.";
+const SUBJECT_TOKENS: usize = 20;
 pub(crate) const MOST_STALE: usize = 12;
 const MOST_WARNINGS: usize = 3;
 const MOST_OWNERS: usize = 3;
@@ -28,6 +37,8 @@ pub(crate) enum Harm {
     DeleteWorktree,
     Stash,
     Stage,
+    /// The command names the very files that hold another's work, so naming files is no way out.
+    StageNamed,
     Switch,
     RemoveWorktree,
     DropStash,
@@ -68,18 +79,24 @@ impl Owner {
             Self::Stash { place, branch, subject, by } => {
                 let branch =
                     if branch.is_empty() { String::new() } else { format!(" from branch {}", word(branch)) };
-                format!("{}, stash@{{{place}}}{branch}: {:?}", by.shown(now), for_model(subject, 60))
+                format!(
+                    "{}, stash@{{{place}}}{branch}: {:?}",
+                    by.shown(now),
+                    for_model(&Screened::new(subject), 60)
+                )
             }
         }
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Loss {
     pub(crate) owner: Owner,
     pub(crate) files: Vec<String>,
     pub(crate) subjects: Vec<NoticeId>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Warning {
     pub(crate) command: &'static str,
     pub(crate) harm: Harm,
@@ -88,10 +105,32 @@ pub(crate) struct Warning {
     pub(crate) losses: Vec<Loss>,
 }
 
-impl Warning {
-    pub(crate) fn subjects(&self) -> impl Iterator<Item = NoticeId> {
-        self.losses.iter().flat_map(|loss| loss.subjects.iter().copied())
-    }
+/// A step that would lose commits or a resolution, or put work in the wrong place.
+pub(crate) struct HistoryWarning {
+    pub(crate) command: &'static str,
+    pub(crate) harm: HistoryHarm,
+    pub(crate) notice: NoticeId,
+}
+
+pub(crate) enum HistoryHarm {
+    /// Each file that has conflict markers, with the line of the first.
+    Markers(Vec<(RepoPath, usize)>),
+    /// The subjects of the fetched commits that a forced push would drop from a remote branch.
+    DropCommits {
+        branch: String,
+        subjects: Vec<Screened>,
+    },
+    Amend {
+        owner: Owner,
+        subject: Screened,
+    },
+    Abandon(Loss),
+    /// The agent works in the worktree of `own_branch`, and this would change the one at `other`.
+    WrongCheckout {
+        own_branch: String,
+        own: PathBuf,
+        other: PathBuf,
+    },
 }
 
 impl Harm {
@@ -115,6 +154,10 @@ impl Harm {
             Self::Stage => (
                 "sweep another agent's unfinished work into your commit",
                 "Name only your own files: git add PATH, git commit PATH.",
+            ),
+            Self::StageNamed => (
+                "sweep another agent's unfinished work into your commit",
+                "Leave those files out until that agent has committed, or say in your message that they hold its work too.",
             ),
             Self::Switch => {
                 ("switch the branch under another agent", "Use a worktree of your own: git worktree add.")
@@ -142,7 +185,7 @@ pub(crate) fn guard(warnings: &[Warning], refuses: bool, now: Millis) -> String 
             harm.words().0
         ));
         for Loss { owner, files, .. } in losses.iter().take(MOST_OWNERS) {
-            let named = list(files.iter().map(|file| path(&Area::of_file(file))), ", ");
+            let named = named(files);
             let is_present = matches!(harm, Harm::Switch | Harm::RemoveWorktree);
             let colon = if files.is_empty() { "" } else { ": " };
             lines.push(format!(
@@ -155,19 +198,9 @@ pub(crate) fn guard(warnings: &[Warning], refuses: bool, now: Millis) -> String 
         lines.extend((more > 0).then(|| format!("The same goes for {}.", counted(more, "other"))));
     }
     if let Some(first) = warnings.first().filter(|_| refuses) {
-        lines.push(format!(
-            "{} If you do mean this, repeat the command, which then goes through.",
-            first.harm.words().1
-        ));
+        lines.push(format!("{} {REPEAT}", first.harm.words().1));
     }
     lines.join("\n")
-}
-
-/// A file that changed under its reader.
-pub(crate) struct Rewritten {
-    pub(crate) area: Area,
-    pub(crate) at: Millis,
-    pub(crate) is_by_git: bool,
 }
 
 pub(crate) fn stale(files: &[Rewritten], refuses: bool, now: Millis) -> String {
@@ -178,4 +211,77 @@ pub(crate) fn stale(files: &[Rewritten], refuses: bool, now: Millis) -> String {
     let paths = Vec::from_iter(files.iter().map(|file| path(&file.area))).join(", ");
     let lead = if refuses { format!("{REFUSED_ONCE}\n") } else { String::new() };
     format!("{lead}{cause} changed these {when}, after you last saw them: {paths}")
+}
+
+pub(crate) fn history(
+    HistoryWarning { command, harm, .. }: &HistoryWarning,
+    refuses: bool,
+    now: Millis,
+) -> String {
+    let folder = |root: &PathBuf| path(&Area::of_file(&root.to_string_lossy()));
+    let (deed, advice) = match harm {
+        HistoryHarm::Markers(files) => {
+            let places = files.iter().map(|(file, line)| format!("{}:{line}", path(&Area::of_file(file))));
+            (
+                format!("commit conflict markers, at {}", list(places, ", ")),
+                "Resolve those conflicts first.".to_owned(),
+            )
+        }
+        HistoryHarm::DropCommits { branch, subjects } => {
+            let (count, branch) = (counted(subjects.len() as u64, "commit"), word(branch));
+            let subjects = list(subjects.iter().map(|it| quoted(it, SUBJECT_TOKENS)), ", ");
+            let deed = format!("drop {count} from {branch} that your branch has never held: {subjects}");
+            (deed, "Pick or merge that work first.".to_owned())
+        }
+        HistoryHarm::Amend { owner, subject } => (
+            format!("rewrite the commit {} by {}", quoted(subject, SUBJECT_TOKENS), owner.shown(now)),
+            "Make a commit of your own instead.".to_owned(),
+        ),
+        HistoryHarm::Abandon(Loss { owner, files, .. }) => (
+            format!("throw away what {} has resolved in {}", owner.shown(now), named(files)),
+            "Leave it to them, or ask the user.".to_owned(),
+        ),
+        HistoryHarm::WrongCheckout { own_branch, own, other } => (
+            format!("change the checkout at {}, while you work on {}", folder(other), word(own_branch)),
+            format!("Your own worktree is {}.", folder(own)),
+        ),
+    };
+    let step = if command.is_empty() { "this edit".to_owned() } else { format!("`{command}`") };
+    match refuses {
+        true if command.is_empty() => {
+            format!("Not applied: {step} would {deed}. {advice} If you do mean this, repeat it.")
+        }
+        true => format!("Not applied: {step} would {deed}. {advice} {REPEAT}"),
+        false => format!("Note that {step} will {deed}."),
+    }
+}
+
+/// For a step that destroys something, where git could not say whose that is.
+pub(crate) fn unchecked(step: &str) -> String {
+    format!(
+        "Not applied: stigmergy could not check whether `{step}` would cost someone their work, because git failed \
+         or was too slow. `git status` shows what is there. {REPEAT}"
+    )
+}
+
+pub(crate) fn failed_in(Loss { owner, files, .. }: &Loss, now: Millis) -> String {
+    format!(
+        "{} has unfinished edits of {} in this checkout, so this failure may not be yours.",
+        owner.shown(now),
+        named(files)
+    )
+}
+
+pub(crate) fn shared_checkout(neighbours: &[Owner]) -> String {
+    let names = neighbours
+        .iter()
+        .map(|it| if let Owner::Agent { name, .. } = it { word(name) } else { String::new() });
+    format!(
+        "You share this checkout with {}, so commit, stash and reset only your own files.",
+        list(names, ", ")
+    )
+}
+
+fn named(files: &[String]) -> String {
+    list(files.iter().map(|file| path(&Area::of_file(file))), ", ")
 }

@@ -1,11 +1,11 @@
 //! Chooses and words a briefing. Nothing here does I/O.
 
+pub(crate) mod branches;
 pub(crate) mod commands;
 mod fit;
-pub(crate) mod lines;
 mod order;
 pub(crate) mod receipt;
-pub(crate) mod reply;
+pub(crate) mod report;
 pub(crate) mod tokens;
 mod vocabulary;
 pub(crate) mod wording;

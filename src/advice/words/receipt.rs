@@ -2,7 +2,7 @@
 
 use super::wording::{on_branch, path, word};
 use crate::{
-    base::{credential, text::for_model, time, time::Millis},
+    base::{text::for_model, time, time::Millis},
     notes::{
         claim::{ClaimOutcome, HeldArea, Released},
         trace::Trace,
@@ -41,7 +41,7 @@ fn missing_place(trace: &Trace) -> Option<String> {
 }
 
 fn credential(trace: &Trace) -> Option<String> {
-    let (sort, id) = (credential::in_trace(trace)?, word(trace.short_id()));
+    let (sort, id) = (trace.credential()?, word(trace.short_id()));
     Some(format!(
         "{id} seems to hold a credential ({sort}). Every agent here can read it, and sync will hold it back. \
          If it is a secret, replace the note with one that says where it is kept."
@@ -91,7 +91,7 @@ pub(crate) fn holding(held: &HeldArea, now: Millis) -> String {
     )
 }
 
-pub(super) fn list(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
+pub(crate) fn list(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
     let unnamed = items.len().saturating_sub(MOST_NAMED);
     let named = items.take(MOST_NAMED).collect::<Vec<_>>().join(separator);
     if unnamed > 0 { format!("{named} and {unnamed} more") } else { named }

@@ -31,3 +31,24 @@ fn raw_arguments_of_parent() -> Option<Vec<u8>> {
 fn raw_arguments_of_parent() -> Option<Vec<u8>> {
     None
 }
+
+/// Starts a process of the lowest priority that has none of this one's streams, and that outlives it.
+pub(crate) fn start_detached(command: &mut std::process::Command) -> std::io::Result<()> {
+    use std::process::Stdio;
+
+    #[cfg(unix)]
+    // SAFETY: both calls are safe between `fork` and `exec`, and take no pointer.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            libc::setsid();
+            libc::setpriority(libc::PRIO_PROCESS, 0, 19);
+            Ok(())
+        });
+    }
+    #[cfg(windows)]
+    {
+        const NO_WINDOW_AND_IDLE_PRIORITY: u32 = 0x0800_0000 | 0x40;
+        std::os::windows::process::CommandExt::creation_flags(command, NO_WINDOW_AND_IDLE_PRIORITY);
+    }
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
+}

@@ -13,7 +13,7 @@ use serde_json::json;
 use super::scratch::Scratch;
 use crate::{
     advice::Hook,
-    base::time,
+    base::{budget::Budget, time},
     cli::{
         context::Context,
         failure::{Failure, Outcome},
@@ -143,8 +143,15 @@ fn play(scratch: &Scratch, line: &str) -> Outcome {
             });
             let event = &claude::CLIENT.event(&payload.to_string()).ok_or_else(unreadable)?;
             let (caller, now) = (store.caller, time::from_system(SystemTime::now() - ago));
-            Hook { event, guard: Guard::Off, caller, now, variable: &|_| None }
-                .handle(|| Ok(store.engine), |_| true)?;
+            Hook {
+                event,
+                guard: Guard::Off,
+                caller,
+                now,
+                budget: Budget::starting_now(),
+                variable: &|_| None,
+            }
+            .handle(|| Ok(store.engine), |_| true)?;
         }
         kind => {
             let mut details = details.split(' ');

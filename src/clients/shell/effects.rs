@@ -12,13 +12,18 @@ pub(crate) struct Effects {
     pub(crate) brings_changes: bool,
     pub(crate) hazards: Vec<Hazard>,
     /// What the command does to commits, in the order of the command line.
-    #[allow(dead_code)]
     pub(crate) history: Vec<HistoryStep>,
 }
 
 impl Effects {
     pub(crate) fn of_unknown_tool() -> Self {
         Self { directories: vec![String::new()], is_open_ended: true, ..Self::default() }
+    }
+
+    /// The name of the first step that could destroy someone's work for good.
+    pub(crate) fn destructive_step(&self) -> Option<&'static str> {
+        let hazards = self.hazards.iter().filter(|it| it.action.is_destructive()).map(|it| it.name);
+        hazards.chain(self.history.iter().filter(|it| it.action.is_destructive()).map(|it| it.name)).next()
     }
 
     pub(crate) fn stashes(&self) -> bool {
@@ -62,6 +67,12 @@ pub(crate) enum Action {
     },
 }
 
+impl Action {
+    pub(crate) fn is_destructive(&self) -> bool {
+        !matches!(self, Self::Stage(_) | Self::Switch(_))
+    }
+}
+
 /// A step that makes, rewrites or abandons commits, or adds a worktree.
 #[derive(Debug, PartialEq)]
 pub(crate) struct HistoryStep {
@@ -84,6 +95,12 @@ pub(crate) enum HistoryAction {
     Squash(String),
     /// The path given to `git worktree add`, from the step's directory.
     AddWorktree(String),
+}
+
+impl HistoryAction {
+    pub(crate) fn is_destructive(&self) -> bool {
+        matches!(self, Self::ForcePush { .. } | Self::Abandon)
+    }
 }
 
 /// Some of a worktree's uncommitted changes.

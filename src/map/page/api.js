@@ -1,7 +1,7 @@
 // Talks to the server, and keeps the view up to date.
 
 const PULSE_EVERY = 500;
-/** Traces fade without any change to the store. */
+/** Notes fade without any change to the store. */
 const REDRAW_EVERY = 20_000;
 const TIMEOUT = { pulse: 5000, other: 30_000 };
 
@@ -15,7 +15,7 @@ async function request(path, timeout, init) {
   return response.json();
 }
 
-/** @param {object} deed @returns {Promise<string | null>} the area of a trace that was left */
+/** @param {object} deed @returns {Promise<string | null>} the area of a note that was left */
 export function act(deed) {
   const headers = { "content-type": "application/json" };
   return request("act", TIMEOUT.other, { method: "POST", headers, body: JSON.stringify(deed) });
@@ -28,12 +28,49 @@ export const adviseOn = (text) => request(`area?${new URLSearchParams({ text })}
 export const briefingOn = ({ path, is_file }) =>
   request(`briefing?${new URLSearchParams({ at: path, is_file: String(is_file) })}`, TIMEOUT.other);
 
+/** @param {Place} place @returns {Promise<Details>} */
+export const detailsOf = ({ branch, finding }) =>
+  request(`branch?${new URLSearchParams({ name: branch, finding })}`, TIMEOUT.other);
+
+/**
+ * Follows something that can take seconds, and so is no part of a view. Only one request is out at a time.
+ * @template T
+ * @param {() => void} onAnswer
+ */
+export function slowAnswers(onAnswer) {
+  /** @type {Answer<T> & { subject?: string }} */
+  let latest = {};
+  /** @type {[string, () => Promise<T>] | null} */
+  let wanted = null;
+  let isAsking = false;
+  return {
+    /** @param {string} subject @returns {Answer<T>} */
+    about: (subject) => (latest.subject === subject ? latest : {}),
+    /** @param {string} subject @param {() => Promise<T>} question */
+    async ask(subject, question) {
+      wanted = [subject, question];
+      if (isAsking) return;
+      isAsking = true;
+      while (wanted) {
+        const [subject, question] = wanted;
+        wanted = null;
+        latest = await question().then(
+          (value) => ({ subject, value }),
+          (error) => ({ subject, problem: explain(error) }),
+        );
+        queueMicrotask(onAnswer);
+      }
+      isAsking = false;
+    },
+  };
+}
+
 /** The store's messages name its fields, and the page calls some of them otherwise. @type {[RegExp, string][]} */
 const PLAIN_WORDS = [
   [/^action\b/, "The note"],
   [/^area\b/, "The area"],
   [/^(an? (item|entry) (of|in) |one of (the )?)?tags is\b/, "A tag is"],
-  [/^Trace not found.*/s, "That note is gone: someone else may have resolved it."],
+  [/^(Trace|Note) not found.*/s, "That note is gone: someone else may have resolved it."],
 ];
 
 /** @param {unknown} error */

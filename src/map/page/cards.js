@@ -2,11 +2,12 @@
 
 import { curve } from "./curve.js";
 import { h, icon } from "./dom.js";
-import { KIND_NAMES, ago, areaName, counted, isSamePath, span } from "./words.js";
+import { KIND_NAMES, ago, areaName, compact, counted, isSamePath, span } from "./words.js";
 
 const DRIFTS = {
   changed: "The file has changed since this was left",
   gone: "The file is no longer in this worktree",
+  unlanded: "It is about work that this worktree does not have yet",
 };
 
 /** A path whose last part stands out, and survives when there is no room for the rest. @param {string} path */
@@ -14,6 +15,12 @@ export function pathLabel(path, place = "") {
   const cut = path.replace(/\/$/, "").lastIndexOf("/") + 1;
   const name = areaName(path.slice(cut)) + place;
   return h("span.path", { title: path }, h("span.outer", {}, path.slice(0, cut)), h("span.last", {}, name));
+}
+
+/** @param {string} title @param {number} count @param {...import("./dom.js").Child} content */
+export function section(title, count, ...content) {
+  const heading = h("h2", {}, title, count > 0 && h("span.count", {}, compact(count)));
+  return h("section", { "data-key": title, "aria-label": title }, heading, ...content);
 }
 
 /** @param {string} name */
@@ -49,6 +56,13 @@ export function codeLines({ first, lines, more }) {
 
 /** @param {Card} card @param {View} view */
 export const authorOf = (card, view) => ("agent" in card ? view.agents[card.agent].title : card.author);
+
+/** What the buttons would make of a note's strength. @param {TraceCard} card @param {View} view */
+function outlook({ intensity, if_confirmed, pinned }, { faintest }) {
+  const unheard = intensity < faintest ? ", which is too faint for agents to hear" : "";
+  const pin = `${pinned ? "The pin holds" : "Pin would hold"} it at ${intensity.toFixed(2)}${unheard}.`;
+  return `Confirm would set it to ${if_confirmed.toFixed(2)}. ${pin}`;
+}
 
 /**
  * A mark in full, with what a person can do about it.
@@ -108,7 +122,12 @@ export function fullCard(card, view, armed) {
       {},
       kind,
       h("span.id", { title: card.id }, card.short_id),
-      card.drift && h("span.drift", { title: DRIFTS[card.drift] }, card.drift),
+      card.drift &&
+        h(
+          "span.drift",
+          { title: DRIFTS[card.drift] },
+          card.drift === "unlanded" ? `only on ${card.branch}` : card.drift,
+        ),
       meter(card.strength),
     ),
     movedTo && !isSamePath(movedTo, view.selection?.path ?? "")
@@ -135,6 +154,7 @@ export function fullCard(card, view, armed) {
     card.pinned
       ? h("p.pinned", {}, icon("pin"), "Pinned: it does not fade, and no agent can remove it")
       : curve(card, view),
+    h("p.outlook", {}, outlook(card, view)),
     h(
       "div.row.deeds",
       {},
@@ -149,7 +169,7 @@ export function fullCard(card, view, armed) {
         {
           "data-do": "confirm",
           "data-value": card.id,
-          title: "Still true: strengthen it and restart its decay",
+          title: "It is still true",
         },
         "Confirm",
       ),

@@ -1,6 +1,7 @@
 // What surrounds the map: the title, the filters, the trail, and news of the connection.
 
 import { Refusal } from "./api.js";
+import { STALE_AFTER, asOf } from "./branches.js";
 import { branchLabel } from "./cards.js";
 import { byId, h, icon, patch } from "./dom.js";
 import { isFiltered } from "./place.js";
@@ -16,7 +17,7 @@ export function drawChrome(view, place) {
   patch(byId("branch"), branchLabel(view.branch));
 
   const agents = view.agents.map(({ label, name, title }) => [label || name, title]);
-  const names = [...view.authors, ...view.forecast.lines.map(({ name }) => name)];
+  const names = [...view.authors, ...view.branches.rows.map(({ name }) => name)];
   const others = names.filter((name) => agents.every(([, title]) => title !== name));
   choices("agent", "All agents", [...others.map((name) => [name, name]), ...agents], place.agent);
   choices(
@@ -33,11 +34,11 @@ export function drawChrome(view, place) {
       {
         "data-do": "view",
         "data-value": value,
-        "aria-pressed": String((place.view === "lines") === Boolean(value)),
+        "aria-pressed": String(Boolean(place.view) === Boolean(value)),
       },
       ...content,
     );
-  patch(byId("tabs"), tab("", "Files"), tab("lines", "Lines of work", badge(view)));
+  patch(byId("tabs"), tab("", "Files"), tab("branches", "Branches", badge(view)));
 
   const crumbs = [[view.project, ""], ...view.trail].map(([name, path], at) =>
     h(
@@ -72,11 +73,16 @@ export function drawChrome(view, place) {
 }
 
 /** @param {View} view */
-function badge({ forecast }) {
-  const count = forecast.conflict_count;
-  if (count) return h("span.badge", { title: counted(count, "conflict") }, icon("conflict"), compact(count));
-  if (!forecast.is_ready) return h("span.count", { title: "Still comparing" }, "…");
-  return forecast.omissions.length > 0 && h("span.count", { title: "Not all could be compared" }, "?");
+function badge({ branches: { ages, conflict_count, omissions } }) {
+  if (ages.includes(null)) return h("span.count", { title: "Still comparing" }, "…");
+  if (conflict_count)
+    return h(
+      "span.badge",
+      { title: counted(conflict_count, "conflict") },
+      icon("conflict"),
+      compact(conflict_count),
+    );
+  return omissions.length > 0 && h("span.count", { title: "Not all could be compared" }, "?");
 }
 
 /** @param {string} id @param {string} any @param {string[][]} options each a value and its text @param {string} chosen */
@@ -93,11 +99,13 @@ function choices(id, any, options, chosen) {
   select.classList.toggle("set", chosen !== "");
 }
 
-/** @param {unknown} error null while all is well */
-export function drawConnection(error) {
-  const [link, outage] = [byId("link"), byId("outage")];
-  link.dataset.state = error ? "lost" : "live";
-  patch(link, error ? "Reconnecting" : "Live");
+/** @param {unknown} error null while all is well @param {View | undefined} view */
+export function drawConnection(error, view) {
+  const [link, outage, age] = [byId("link"), byId("outage"), view?.branches.ages[0] ?? 0];
+  // What failed during an outage is no longer news once that is over.
+  if (!error && !outage.hidden && byId("toast").matches(".failure")) patch(byId("toast"));
+  link.dataset.state = error || age > STALE_AFTER ? "lost" : "live";
+  patch(link, error ? "Reconnecting" : age > STALE_AFTER ? `Branches ${asOf(age)}` : "Live");
   const reason =
     error instanceof Refusal
       ? `The store cannot be read: ${error.message}.`
@@ -108,7 +116,7 @@ export function drawConnection(error) {
 
 let toastTimer = 0;
 
-/** @param {string} message @param {{ isFailure?: boolean, undo?: string }} [how] `undo` is the id of a resolved trace */
+/** @param {string} message @param {{ isFailure?: boolean, undo?: string }} [how] `undo` is the id of a resolved note */
 export function toast(message, { isFailure = false, undo } = {}) {
   const element = byId("toast");
   // A failure must be read, and an undo reached.

@@ -1,4 +1,4 @@
-// The form that leaves a trace.
+// The form that leaves a note.
 
 import { act, adviseOn, explain } from "./api.js";
 import { byId, h, patch } from "./dom.js";
@@ -21,6 +21,8 @@ export function composer(onLeft) {
   let faintest = 0;
   /** The area whose warning the person has tried to save through once. */
   let doubted = "";
+  /** It names the draft, so that the server saves it once even if a reply is lost. */
+  let draft = crypto.randomUUID();
 
   function showLife() {
     const life = faintest
@@ -72,6 +74,7 @@ export function composer(onLeft) {
       .map((tag) => tag.replace(/^[\s#]+/, "").trim());
     const cleaned = await act({
       act: "leave",
+      draft,
       area,
       action,
       kind,
@@ -84,6 +87,7 @@ export function composer(onLeft) {
 
   function discard() {
     form.reset();
+    draft = crypto.randomUUID();
     dialog.close();
   }
 
@@ -97,7 +101,7 @@ export function composer(onLeft) {
   dialog.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   });
-  dialog.addEventListener("cancel", (event) => (isSaving ? event.preventDefault() : form.reset()));
+  dialog.addEventListener("cancel", (event) => isSaving && event.preventDefault());
   // A browser closes a dialog at the second Esc whatever the page says.
   dialog.addEventListener("close", () => isSaving && dialog.showModal());
   form.addEventListener("submit", async (event) => {
@@ -115,12 +119,14 @@ export function composer(onLeft) {
   });
 
   return (area, view) => {
-    [field("area").value, faintest, doubted] = [area, view?.faintest ?? 0, ""];
+    // Esc only puts a draft aside, and it comes back with its own area.
+    if (!field("note").value) field("area").value = area;
+    [faintest, doubted] = [view?.faintest ?? 0, ""];
     patch(byId("compose-author"), view && `Signed ${view.user}`);
     for (const id of ["compose-problem", "compose-warning"]) patch(byId(id));
     showLife();
     showButton();
     dialog.showModal();
-    field(area ? "note" : "area").focus();
+    field(field("area").value ? "note" : "area").focus();
   };
 }

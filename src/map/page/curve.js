@@ -1,4 +1,4 @@
-// A trace's strength over time: solid up to now, and dashed until it has faded.
+// A note's strength over time: solid up to now, and dashed until it has faded.
 
 import { h } from "./dom.js";
 import { HOUR, ago, heardFor, span } from "./words.js";

@@ -1,11 +1,12 @@
 // Joins the parts of the page, and says what each button and key does.
 
-import { act, explain, follow } from "./api.js";
-import { followBriefing } from "./briefing.js";
+import { act, briefingOn, detailsOf, explain, follow, slowAnswers } from "./api.js";
+import { branchPanel } from "./branch.js";
+import { branchTable, stepThroughRows } from "./branches.js";
 import { drawChrome, drawConnection, restoreTheme, switchTheme, toast } from "./chrome.js";
 import { composer } from "./compose.js";
 import { byId, h, isShortcut, patch } from "./dom.js";
-import { linesOfWork } from "./lines.js";
+
 import { overview } from "./overview.js";
 import { introduce } from "./people.js";
 import { NO_FILTERS, current, move, toParams } from "./place.js";
@@ -14,6 +15,7 @@ import { treemap } from "./treemap.js";
 import { isSamePath, quoted } from "./words.js";
 
 const MORE_MARKS = 50;
+const NO_BRANCH = { branch: "", finding: "" };
 
 const [map, panel] = [byId("map"), byId("panel")];
 const search = /** @type {HTMLInputElement} */ (byId("q"));
@@ -24,20 +26,24 @@ let view;
 let armed = "";
 /** How long the panel's list has been asked to be; 0 for its usual length. */
 let shown = 0;
-/** Whether the conflict that was just clicked is still to be scrolled to. */
-let isSought = false;
+/** The finding that was last scrolled to. */
+let sought = "";
 /** The room for which the last view was asked. */
 let askedPixels = 0;
 
 const drawMap = treemap(map, go);
 const compose = composer((area) => {
   toast("Note left.");
-  go({ ...NO_FILTERS, at: area });
+  go({ ...NO_FILTERS, ...NO_BRANCH, view: "", at: area });
 });
+/** @type {ReturnType<typeof slowAnswers<Briefing>>} */
+const briefings = slowAnswers(drawPanel);
+/** @type {ReturnType<typeof slowAnswers<Details>>} */
+const details = slowAnswers(showDetails);
 const refresh = follow({
   query,
   show,
-  report: drawConnection,
+  report: (error) => drawConnection(error, view),
   wait: (isWaiting) => panel.parentElement?.setAttribute("aria-busy", String(isWaiting)),
 });
 
@@ -51,7 +57,7 @@ function fitRoom() {
 function query() {
   const params = toParams(current());
   // The map is measured as it will be drawn.
-  document.body.classList.toggle("on-lines", current().view === "lines");
+  document.body.classList.toggle("on-branches", Boolean(current().view));
   askedPixels = pixels();
   params.set("pixels", String(askedPixels));
   params.set("shown", String(shown));
@@ -70,35 +76,51 @@ function show(fresh) {
   view = fresh;
   introduce(view);
   drawChrome(view, current());
-  if (current().view === "lines") patch(byId("lines"), ...linesOfWork(view, current()));
+  drawConnection(null, view);
+  const [place, area] = [current(), view.selection];
+  if (place.view) patch(byId("branches"), branchTable(view, place));
   else drawMap(view);
-  if (isSought) document.querySelector(".opened")?.scrollIntoView({ block: "nearest" });
-  isSought = false;
   drawPanel();
   if (isAnotherArea) panel.scrollTop = 0;
-  document.body.classList.toggle("selecting", Boolean(view.selection));
-  followBriefing(view.selection, drawPanel);
+  document.body.classList.toggle("selecting", Boolean(area || place.branch));
+  if (area) briefings.ask(area.path, () => briefingOn(area));
+  if (place.branch)
+    details.ask(place.branch, () => detailsOf(place).then((it) => ({ ...it, asked: place.finding })));
   fitRoom();
+}
+
+function showDetails() {
+  const { branch, finding } = current();
+  const { value } = details.about(branch);
+  // When a branch lands, its finding goes on between the other side and the default branch.
+  if (value?.opened && value.asked === finding && (value.name !== branch || value.opened.key !== finding)) {
+    return go({ branch: value.name, finding: value.opened.key }, "replaceState");
+  }
+  drawPanel();
+  const key = value?.opened?.key ?? "";
+  if (key !== sought) panel.querySelector(".opened")?.scrollIntoView({ block: "nearest" });
+  sought = key;
 }
 
 function drawPanel() {
   if (!view) return;
-  const hadFocus = panel.contains(document.activeElement);
+  const [hadFocus, place] = [panel.contains(document.activeElement), current()];
   patch(
     panel,
     view.problem && h("p.problem", { role: "alert" }, view.problem),
-    view.selection ? selection(view.selection, view, armed) : overview(view, current(), shown > 0),
+    place.branch
+      ? branchPanel(place, view, details.about(place.branch))
+      : view.selection
+        ? selection(view.selection, view, armed, briefings.about(view.selection.path))
+        : overview(view, place, shown > 0),
   );
   if (hadFocus && !panel.contains(document.activeElement)) panel.focus({ preventScroll: true });
 }
 
 /** @param {Partial<Place>} change @param {Step} [step] */
 function go(change, step) {
-  // Stepping through a long list must not fold it.
-  const kept = "conflict" in change && !current().at ? shown : 0;
   move(change, step);
   arrive();
-  shown = kept;
 }
 
 function arrive() {
@@ -127,16 +149,33 @@ function isConfirmed(button) {
   return armed === "";
 }
 
+/** The focus goes to the panel, and back to the row when that closes. @param {string} branch @param {string} finding */
+function openBranch(branch, finding) {
+  const row = byId("branches").querySelector("[aria-pressed='true']");
+  if (branch !== current().branch) {
+    (!branch && row instanceof HTMLElement ? row : panel).focus({ preventScroll: true });
+    panel.scrollTop = 0;
+  }
+  go({ view: "branches", branch, finding, in: "", at: "" });
+}
+
 /** By a button's `data-do`; the argument is its `data-value`. @type {Record<string, (value: string) => unknown>} */
 const DEEDS = {
   select: (at) => go({ at }),
-  zoom: (path) => go({ in: path, view: "", conflict: "" }),
-  view: (name) => go({ view: name, conflict: "", ...(name && { in: "", at: "" }) }),
-  work: (name) => go({ ...NO_FILTERS, view: "", conflict: "", at: "", agent: name }),
-  conflict(id) {
-    isSought = true;
-    go({ view: "lines", conflict: id, in: "", at: "" });
+  file: (at) => go({ ...NO_BRANCH, view: "", at }),
+  zoom: (path) => go({ in: path }),
+  view: (name) => go({ ...NO_BRANCH, view: name, ...(name && { in: "", at: "" }) }),
+  work: (name) => go({ ...NO_FILTERS, ...NO_BRANCH, view: "", agent: name }),
+  branch: (name) => openBranch(name, ""),
+  finding(value) {
+    const [branch, ...key] = value.split(" ");
+    openBranch(branch, key.join(" "));
   },
+  copy: (text) =>
+    navigator.clipboard.writeText(text).then(
+      () => toast("Copied."),
+      () => toast("The browser did not allow copying.", { isFailure: true }),
+    ),
   agent: (name) => go({ agent: current().agent === name ? "" : name }),
   tag: (tag) => go({ tag }),
   kind(kind) {
@@ -192,13 +231,15 @@ document.addEventListener("keydown", (event) => {
   // A key that is held down presses a button once.
   if (event.repeat && event.key === "Enter") return event.preventDefault();
   if (event.key === "/") search.focus();
-  else if (event.key === "l") DEEDS.view(current().view ? "" : "lines");
+  else if (event.key === "b") DEEDS.view(current().view ? "" : "branches");
   else if (event.key === "n") DEEDS.compose("");
+  else if (event.key === "Escape" && current().branch) openBranch("", "");
   else if (event.key === "Escape") go(armed ? {} : { at: "" });
   else return;
   event.preventDefault();
 });
 
+byId("branches").addEventListener("keydown", stepThroughRows);
 search.addEventListener("input", () => go({ q: search.value }));
 for (const name of ["agent", "tag"]) {
   const select = /** @type {HTMLSelectElement} */ (byId(name));
@@ -206,7 +247,7 @@ for (const name of ["agent", "tag"]) {
 }
 addEventListener("popstate", arrive);
 new ResizeObserver(() => {
-  if (!view || current().view === "lines") return;
+  if (!view || current().view) return;
   drawMap(view);
   fitRoom();
 }).observe(map);

@@ -1,11 +1,12 @@
 // The side panel while nothing is selected: what needs attention, who is at work, and what is new.
 
-import { authorOf, branchLabel, meter, pathLabel } from "./cards.js";
-import { caveats, conflictRows } from "./conflict.js";
+import { toldSection } from "./branch.js";
+import { authorOf, branchLabel, meter, pathLabel, section } from "./cards.js";
 import { h, icon } from "./dom.js";
+import { caveats, findingLink } from "./findings.js";
 import { avatar } from "./people.js";
 import { isFiltered } from "./place.js";
-import { MINUTE, ago, compact, counted, shortName, span } from "./words.js";
+import { MINUTE, ago, counted, quoted, span } from "./words.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
@@ -30,20 +31,26 @@ export function overview(view, place, showsAll) {
     some(agents.map((agent) => agentRow(agent, view, place))),
     !agents.length && h("p.none", {}, "Nobody in the last half hour."),
   );
-  const { is_ready, omissions, lines } = view.forecast;
-  const isSure = is_ready && !omissions.length;
+  if (place.view) return [working, toldSection(view.told, view)];
+  const { ages, omissions, rows } = view.branches;
+  const isSure = !ages.includes(null) && !omissions.length;
   const conflicts =
-    (!isSure || lines.length > 0) &&
+    (!isSure || rows.some(({ file_count }) => file_count > 0)) &&
     section(
       "Conflicts",
       view.conflicts.length,
-      place.view !== "lines" && caveats(view.forecast),
-      some(conflictRows(view.conflicts, view)),
-      is_ready &&
+      caveats(view.branches),
+      some(view.conflicts.map((finding) => findingLink(finding, view))),
+      ages[0] !== null &&
         !view.conflicts.length &&
-        (isSure ? none("conflicts") : h("p.none", {}, "None among what could be compared.")),
+        (isSure ? none("conflicts") : h("p.none", {}, "None among what has been compared.")),
     );
-  if (view.empty) return [conflicts, welcome(view), agents.length > 0 && working];
+  const files = view.files.length > 0 && section("Files", 0, view.files.map(fileRow));
+  const resolved =
+    view.resolved.length > 0 &&
+    section("Recently resolved", view.resolved.length, some(view.resolved.map(resolvedRow)));
+  if (view.empty) return [files, conflicts, resolved, welcome(view), agents.length > 0 && working];
+  return [files, conflicts, welcome(view), agents.length > 0 && working];
   return [
     conflicts,
     view.contested.length > 0 &&
@@ -58,6 +65,7 @@ export function overview(view, place, showsAll) {
       view.dangers.length ? view.dangers.map(dangerRow) : none("dangers"),
     ),
     working,
+    resolved,
     section(
       "Recent activity",
       0,
@@ -66,10 +74,20 @@ export function overview(view, place, showsAll) {
   ];
 }
 
-/** @param {string} title @param {number} count @param {...Child} content */
-function section(title, count, ...content) {
-  const heading = h("h2", {}, title, count > 0 && h("span.count", {}, compact(count)));
-  return h("section", { "data-key": title, "aria-label": title }, heading, ...content);
+/** @param {string} path */
+const fileRow = (path) =>
+  h("button.item", { "data-key": path, "data-do": "select", "data-value": path }, pathLabel(path));
+
+/** @param {TraceCard} note */
+function resolvedRow({ id, kind, path, place, text }) {
+  const restore = { "data-do": "restore", "data-value": id, "aria-label": `Restore ${quoted(text)}` };
+  return h(
+    "div.item.resolved",
+    { "data-key": id },
+    icon(kind),
+    h("span.body", {}, pathLabel(path, place), h("span.says", { dir: "auto" }, text)),
+    h("button.button", restore, "Restore"),
+  );
 }
 
 /** @param {Card} card */
@@ -109,10 +127,8 @@ function dangerRow(trace) {
 
 /** @param {Agent} agent @param {View} view @param {Place} place */
 function agentRow(agent, view, place) {
-  const line = view.forecast.lines.find(
-    ({ name, is_default }) => agent.label && !is_default && name === agent.branch,
-  );
-  const intent = agent.intent || line?.intent;
+  const branch = view.branches.rows.find(({ name, state }) => agent.label && state && name === agent.branch);
+  const intent = agent.intent || branch?.intent;
   /** @param {string} kind @param {number} count @param {string} noun */
   const tally = (kind, count, noun) =>
     count > 0 &&
@@ -171,10 +187,10 @@ function eventRow(card, view) {
     claim: "claimed",
     footprint: "edited",
   };
-  // The store does not keep who confirmed a trace.
+  // The store does not keep who confirmed a note.
   const deed = isConfirmation
     ? [h("span.verb", {}, "Confirmed on")]
-    : [h("b", {}, shortName(authorOf(card, view))), h("span.verb", {}, verbs[card.kind])];
+    : [h("b", {}, authorOf(card, view)), h("span.verb", {}, verbs[card.kind])];
   const age = view.now - card.at;
   return linkRow(
     `event.${card.kind}`,

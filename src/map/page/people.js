@@ -1,4 +1,4 @@
-// The letters and the colour that stand for an agent or a line of work.
+// The letters and the colour that stand for an agent or a branch.
 
 import { h } from "./dom.js";
 
@@ -13,7 +13,7 @@ let initials = new Map();
 
 /** Gives everyone in a view letters and a colour that nobody else in it has, while these last. @param {View} view */
 export function introduce(view) {
-  const names = [...view.agents.map(({ title }) => title), ...view.forecast.lines.map(({ name }) => name)];
+  const names = [...view.agents.map(({ title }) => title), ...view.branches.rows.map(({ name }) => name)];
   const taken = new Set();
   initials = new Map();
   for (const name of [...new Set(names)].sort()) {
@@ -37,7 +37,7 @@ function lettersFor(name) {
   return [...seconds.map((second) => first + second), first];
 }
 
-/** @param {string} name an agent's title, or the name of a line of work */
+/** @param {string} name an agent's title, or the name of a branch */
 export function avatar(name) {
   const letters = initials.get(name) ?? lettersFor(name)[0];
   return h("span.avatar", { style: `--hue:${hues.get(name) ?? HUES[0]}`, "aria-hidden": "true" }, letters);

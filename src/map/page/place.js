@@ -1,7 +1,7 @@
 // The zoom, the selection and the filters live in the URL, so that Back, reload and links work.
 
 /** @type {(keyof Place)[]} */
-const NAMES = ["view", "conflict", "in", "skip", "at", "kind", "agent", "tag", "q"];
+const NAMES = ["view", "branch", "finding", "in", "skip", "at", "kind", "agent", "tag", "q"];
 
 export const NO_FILTERS = { kind: "", agent: "", tag: "", q: "" };
 

@@ -2,8 +2,9 @@
 
 import { told } from "./briefing.js";
 import { fullCard } from "./cards.js";
-import { conflictRows } from "./conflict.js";
+
 import { h, icon } from "./dom.js";
+import { findingLink } from "./findings.js";
 import { avatar } from "./people.js";
 import { SORT_NAMES, areaName, cleanly, counted, isSamePath } from "./words.js";
 
@@ -19,17 +20,17 @@ function heldStill({ path, marks }) {
   return cards;
 }
 
-/** The lines of work that change an area, and their conflicts there. @param {Selected} area @param {View} view */
-function work({ lines, conflicts }, view) {
-  const row = (/** @type {Line} */ { name, intent }) =>
+/** The branches that change an area, and their conflicts there. @param {Selected} area @param {View} view */
+function work({ branches, conflicts }, view) {
+  const row = (/** @type {Branch} */ { name, intent }) =>
     h(
       "button.item.agent",
-      { "data-key": name, "data-do": "work", "data-value": name },
+      { "data-key": name, "data-do": "branch", "data-value": name },
       avatar(name),
       h("span.body", {}, h("b", {}, name), h("span.faint.intent", { dir: "auto" }, intent)),
     );
   return (
-    lines.length + conflicts.length > 0 &&
+    branches.length + conflicts.length > 0 &&
     h(
       "section",
       { "data-key": "work", "aria-label": "Work in progress" },
@@ -37,16 +38,16 @@ function work({ lines, conflicts }, view) {
         "h2",
         {},
         "Work in progress",
-        lines.length > 1 && !conflicts.length && h("span.count", {}, cleanly(view.forecast)),
+        branches.length > 1 && !conflicts.length && h("span.count", {}, cleanly(view.branches)),
       ),
-      conflictRows(conflicts, view),
-      lines.map((index) => row(view.forecast.lines[index])),
+      conflicts.map((finding) => findingLink(finding, view)),
+      branches.map((index) => row(view.branches.rows[index])),
     )
   );
 }
 
-/** @param {Selected} area @param {View} view @param {string} armed */
-export function selection(area, view, armed) {
+/** @param {Selected} area @param {View} view @param {string} armed @param {Answer<Briefing>} briefing */
+export function selection(area, view, armed, briefing) {
   const { path, sort, marks, more, hidden } = area;
   const canZoom = sort === "folder" && !isSamePath(path, view.tiles.path);
   const head = h(
@@ -88,5 +89,5 @@ export function selection(area, view, armed) {
   );
   // Whoever clicks on hazard tape is after the conflict.
   const isWorkFirst = !marks.length || (area.is_file && area.conflicts.length > 0);
-  return [head, ...(isWorkFirst ? [work(area, view), list] : [list, work(area, view)]), told(area)];
+  return [head, ...(isWorkFirst ? [work(area, view), list] : [list, work(area, view)]), told(briefing)];
 }

@@ -1,9 +1,9 @@
 // One tile: its colour, and as many of its signs as there is room for.
 
-import { headline } from "./conflict.js";
+import { headline } from "./findings.js";
 import { h, icon } from "./dom.js";
 import { avatar } from "./people.js";
-import { TRACE_KINDS, cleanly, compact, counted, describe, isSamePath, shortName } from "./words.js";
+import { TRACE_KINDS, cleanly, compact, counted, describe, isSamePath } from "./words.js";
 
 /** Heights in pixels, as treemap.css sets them. */
 const NAME = 22;
@@ -115,7 +115,7 @@ function words({ lead, conflicts, contested, shared, purpose }, path, view) {
   const conflict = conflicts > 0 && view.conflicts.find((it) => isSamePath(it.path, path));
   if (conflict) return [headline(conflict), danger].filter(Boolean).join("\n");
   if (contested && !danger) return "Two agents at once";
-  return lead?.text ?? (purpose || (shared ? cleanly(view.forecast) : ""));
+  return lead?.text ?? (purpose || (shared ? cleanly(view.branches) : ""));
 }
 
 /** The most urgent first, as many as fit, and at least one. @param {Heat} heat @param {number} room */
@@ -135,13 +135,13 @@ function signs(heat, room) {
   return shown.length ? h("span.signs", {}, shown.map(sign)) : null;
 }
 
-/** The agents with a mark here, and the lines of work that none of them stands for. @param {Heat} heat @param {View} view */
-function everyone({ claimants, editors, lines }, { agents, forecast }) {
+/** The agents with a mark here, and the branches that none of them stands for. @param {Heat} heat @param {View} view */
+function everyone({ claimants, editors, branches: changers }, { agents, branches }) {
   const marking = [...new Set([...claimants, ...editors])].map((index) => {
     const { title, branch, active } = agents[index];
     return { name: title, branch, isAway: !active, sign: claimants.includes(index) ? "claim" : "" };
   });
-  const names = lines.map((index) => forecast.lines[index].name);
+  const names = changers.map((index) => branches.rows[index].name);
   const others = names.filter((name) => marking.every(({ branch }) => branch !== name));
   return [...marking, ...others.map((name) => ({ name, isAway: false, sign: "" }))].slice(0, MOST_PEOPLE);
 }
@@ -154,7 +154,7 @@ function people(heat, view, isNamed, most = Infinity) {
       `span.person${isAway ? ".away" : ""}`,
       {},
       avatar(name),
-      isNamed && h("span.who", {}, shortName(name)),
+      isNamed && h("span.who", {}, name),
       sign && most > 1 && icon(sign),
     ),
   );

@@ -13,7 +13,7 @@ interface Heat {
   conflicts: number;
   changed: number;
   shared: number;
-  lines: number[];
+  branches: number[];
   claimants: number[];
   editors: number[];
   purpose: string;
@@ -69,7 +69,8 @@ interface TraceCard extends CardBase {
   pinned: boolean;
   tags: string[];
   metadata: string;
-  drift: "changed" | "gone" | null;
+  drift: "changed" | "gone" | "unlanded" | null;
+  if_confirmed: number;
   moved_to: string | null;
   lines: [from: number, to: number] | null;
   code: Pane | null;
@@ -89,45 +90,74 @@ interface FootprintCard extends CardBase {
 
 type Card = TraceCard | ClaimCard | FootprintCard;
 
-interface Line {
+type BranchState = "ready" | "stacked" | "conflicts" | "breaks" | "uncommitted" | "landed";
+
+interface Branch {
   name: string;
-  is_default: boolean;
+  state: BranchState | null;
   is_remote: boolean;
   machine: string | null;
-  has_worktree: boolean;
+  worktree: string | null;
   has_agent: boolean;
   intent: string | null;
   is_committed: boolean;
   changed_at: number;
-  commits: number;
-  builds_on: string | null;
+  behind: number;
   file_count: number;
+  reason: string | null;
+  is_fresh: boolean;
+  merge_notes: number;
+  next: string | null;
+  rivals: string[];
 }
 
-interface Pair {
-  between: string[];
-  conflict: string;
-  only_in: string[];
-}
-
-interface Forecast {
-  is_ready: boolean;
+interface Branches {
   is_in_git: boolean;
-  lines: Line[];
+  default_branch: string | null;
+  rows: Branch[];
   conflict_count: number;
-  pairs: Pair[];
+  faded: number;
   omissions: string[];
+  ages: [own: number | null, remote: number | null];
 }
 
-interface Conflict {
+interface Finding {
   id: string;
   between: string[];
   path: string;
-  kind: "content" | "add/add" | "modify/delete" | "use";
-  from: number | null;
-  to: number | null;
-  about: string | null;
+  kind: string;
+  line: number | null;
+  function: string | null;
+  text: string;
+  is_fault: boolean;
   is_quiet: boolean;
+}
+
+interface MergeNote {
+  by: string;
+  about: string;
+  text: string;
+}
+
+interface Told {
+  at: number;
+  agent: string;
+  branch: string;
+  answer: "refused" | "told" | "unchecked";
+  text: string;
+}
+
+interface Details {
+  name: string;
+  findings: Finding[];
+  opened: { key: string; places: Side[][]; more: number; dropped: string[] } | null;
+  merge_notes: MergeNote[];
+  files: string[];
+  file_count: number;
+  told: Told[];
+  omissions: string[];
+  /** The page adds the finding that it asked for. */
+  asked?: string;
 }
 
 interface Code {
@@ -139,17 +169,14 @@ interface Code {
 
 type Pane = Code | { holds: "nothing" | "bytes" };
 
-interface Sides {
-  paths: string[];
-  panes: Pane[];
-}
+type Side = [path: string, pane: Pane];
 
 interface Selected {
   path: string;
   sort: Sort | null;
   marks: Card[];
-  conflicts: Conflict[];
-  lines: number[];
+  conflicts: Finding[];
+  branches: number[];
   more: number;
   hidden: number;
   is_file: boolean;
@@ -168,9 +195,12 @@ interface View {
   store: string;
   user: string;
   faintest: number;
-  forecast: Forecast;
-  conflicts: Conflict[];
-  opened: [Conflict, Sides | null] | null;
+  branches: Branches;
+  listed: number[];
+  conflicts: Finding[];
+  told: Told[];
+  files: string[];
+  resolved: TraceCard[];
   empty: boolean;
   trail: [name: string, path: string][];
   tiles: Tile;
@@ -188,7 +218,16 @@ interface View {
 // The page's own.
 
 /** The part of the view that is kept in the URL. Empty text means "not set". */
-type Place = Record<"view" | "conflict" | "in" | "skip" | "at" | "kind" | "agent" | "tag" | "q", string>;
+type Place = Record<
+  "view" | "branch" | "finding" | "in" | "skip" | "at" | "kind" | "agent" | "tag" | "q",
+  string
+>;
+
+/** It is empty until the server has answered. */
+interface Answer<T> {
+  value?: T;
+  problem?: string;
+}
 
 type Step = "pushState" | "replaceState";
 

@@ -36,20 +36,18 @@ const COMPACT = new Intl.NumberFormat("en", { notation: "compact" });
 export const compact = (count) => COMPACT.format(count);
 
 /** @param {number} count @param {string} noun */
-export const counted = (count, noun) => `${GROUPED.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun, plural = `${noun}s`) =>
+  `${GROUPED.format(count)} ${count === 1 ? noun : plural}`;
 
 /** Up to three names, and how many more. @param {string[]} names */
 export function listed(names) {
   return LIST.format(names.length > 3 ? [...names.slice(0, 2), `${names.length - 2} more`] : names);
 }
 
-/** How long after it is left or confirmed a trace stays strong enough for a briefing.
+/** How long after it is left or confirmed a note stays strong enough for a briefing.
  * @param {{ intensity: number, decay_hours: number }} decay @param {number} faintest */
 export const heardFor = ({ intensity, decay_hours }, faintest) =>
   Math.log(intensity / faintest) * decay_hours * HOUR;
-
-/** A branch without a prefix such as `feat/`, for where room is short. @param {string} name */
-export const shortName = (name) => name.replace(/^[^ ]*\//, "");
 
 /** The start of a note, to name it by. @param {string} text */
 export const quoted = (text) => `“${[...text].length > 48 ? `${[...text].slice(0, 47).join("")}…` : text}”`;
@@ -74,11 +72,11 @@ export function isSamePath(a, b) {
   return plain(a) === plain(b);
 }
 
-/** Of a file that several lines of work change without a known conflict. @param {Forecast} forecast */
+/** Of a file that several branches change without a known conflict. @param {Branches} branches */
 export const cleanly = ({ omissions }) => (omissions.length ? "No conflict found" : "Merges cleanly");
 
 /** All that a tile's colours and signs say. @param {Tile} tile @param {View} view */
-export function describe({ path, name, sort, files, holds, all }, { agents, forecast }) {
+export function describe({ path, name, sort, files, holds, all }, { agents, branches }) {
   const names = (/** @type {number[]} */ indexes) => indexes.map((index) => agents[index].title).join(", ");
   const traces = TRACE_KINDS.map(
     (kind, at) =>
@@ -89,9 +87,9 @@ export function describe({ path, name, sort, files, holds, all }, { agents, fore
     holds && files && counted(files, "file"),
     sort === "absent" && SORT_NAMES.absent.toLowerCase(),
     all?.conflicts && counted(all.conflicts, "conflict"),
-    all?.lines.length &&
-      `${all.conflicts ? "involves" : "changed on"} ${listed(all.lines.map((index) => forecast.lines[index].name))}`,
-    all?.shared && !holds && cleanly(forecast).toLowerCase(),
+    all?.branches.length &&
+      `${all.conflicts ? "involves" : "changed on"} ${listed(all.branches.map((index) => branches.rows[index].name))}`,
+    all?.shared && !holds && cleanly(branches).toLowerCase(),
     all?.contested && `two agents are changing ${holds ? counted(all.contested, "file") : "it"}`,
     ...traces.reverse(),
     all?.claims && `claimed by ${names(all.claimants)}`,

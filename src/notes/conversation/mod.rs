@@ -8,7 +8,6 @@ mod records;
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub(crate) use self::records::{Delivery, Record, Refusal};
@@ -113,7 +112,7 @@ pub(crate) struct Conversation {
     ended_at: i64,
     /// The model has forgotten the notes that it left itself up to this revision.
     forgot_up_to: i64,
-    memos: HashMap<String, Value>,
+
     awaits_opening: bool,
     opening: Option<NoticeId>,
 }
@@ -125,11 +124,6 @@ impl Conversation {
 
     pub(crate) fn ancestors(&self) -> Option<&[Ancestor]> {
         self.ancestors.as_deref()
-    }
-
-    /// What `Reply::remember` last left under this name, or the default.
-    pub(crate) fn memo<T: serde::de::DeserializeOwned + Default>(&self, name: &str) -> T {
-        self.memos.get(name).and_then(|value| T::deserialize(value).ok()).unwrap_or_default()
     }
 
     pub(crate) fn awaits_opening(&self) -> bool {
@@ -252,7 +246,7 @@ impl Conversation {
 
     /// What a server needs for a verdict, in some tens of kilobytes.
     pub(crate) fn latest_part(&self) -> Self {
-        let mut part = Self { refusals: Vec::new(), memos: HashMap::new(), ..self.clone() };
+        let mut part = Self { refusals: Vec::new(), ..self.clone() };
         keep_latest(&mut part.shown, 150, |shown| shown.step);
         keep_latest(&mut part.files, 300, |view| view.step);
         part

@@ -1,7 +1,6 @@
 //! The records of a conversation's log, and what each one changes.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{Boundaries, Conversation, NoticeId, Shown, View};
 use crate::{
@@ -47,8 +46,6 @@ pub(crate) struct Delivery {
     /// A subagent's edits become its parent's here.
     pub(crate) is_end: bool,
     pub(crate) opening: Option<NoticeId>,
-    /// What a rule wants to know at later events, each under the rule's name. It outlasts compaction.
-    pub(crate) memos: Vec<(String, Value)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -145,7 +142,7 @@ impl Conversation {
                 was_ranged: delivery.was_ranged && (view.was_ranged || view.cut_at == 0),
             };
         }
-        self.memos.extend(delivery.memos);
+
         if delivery.is_end {
             self.ended_at = revision;
         }

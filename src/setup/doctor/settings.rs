@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::switches;
 use crate::{
+    base::text::shell_word,
     clients::{
         Client,
         settings::{FileContent, FileReach, HookEntries, HookEntry, ServerEntry},
@@ -15,7 +16,7 @@ use crate::{
         Project, SetupFinding, SetupPlan,
         document::Document,
         entries::{hooks, server},
-        files, shell_word,
+        files,
     },
 };
 

@@ -13,7 +13,8 @@ use serde_json::json;
 use super::trial;
 use crate::{
     PROGRAM,
-    base::{text::excerpt, time_limit::allowed},
+    advice::state::TRIAL_SESSION,
+    base::{budget::scaled, text::excerpt},
     library::OpenOptions,
     project::{location::Location, sharing::Sharing},
     setup::{Project, SetupFinding},
@@ -24,7 +25,7 @@ const SLOW: Duration = Duration::from_millis(600);
 
 /// Runs the hook that comes before an edit, in a process of its own, against the real store.
 pub(super) fn time_a_hook(project: &Project, options: &OpenOptions) -> SetupFinding {
-    let session = format!("doctor-{}", uuid::Uuid::new_v4());
+    let session = format!("{TRIAL_SESSION}{}", uuid::Uuid::new_v4());
     let run = |event: &str| -> io::Result<(Duration, String)> {
         let mut hook = Command::new(project.running_program.as_deref().unwrap_or(PROGRAM.as_ref()));
         hook.args(["hook", "claude"]).current_dir(&project.root);
@@ -50,7 +51,7 @@ pub(super) fn time_a_hook(project: &Project, options: &OpenOptions) -> SetupFind
             format!("a hook could not be started: {cause}"),
             "install the program again",
         ),
-        Ok((time, said)) if said.contains(crate::advice::words::reply::UNCHECKED) => {
+        Ok((time, said)) if said.contains(crate::advice::UNCHECKED) => {
             let cause = said
                 .strip_prefix("note: ")
                 .and_then(|notice| notice.lines().next())
@@ -62,7 +63,7 @@ pub(super) fn time_a_hook(project: &Project, options: &OpenOptions) -> SetupFind
             );
             SetupFinding::fault("store", message, nearer)
         }
-        Ok((time, _)) if time > allowed(SLOW) => SetupFinding::warning(
+        Ok((time, _)) if time > scaled(SLOW) => SetupFinding::warning(
             "store",
             format!("a hook took {} ms, and gives up at 850", time.as_millis()),
             nearer,

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::{
     base::{
         error::{Error, Result},
-        text::{counted, excerpt},
+        text::{counted, excerpt, shell_word},
     },
     library::{OVERRIDDEN_TOKEN, OpenOptions},
     project::{
@@ -13,7 +13,7 @@ use crate::{
         location::{Location, Locator},
     },
     setup::{
-        Level, Project, SetupFinding, files, shell_word,
+        Level, Project, SetupFinding, files,
         store::{passed_over, strays},
     },
     store::engine::{READ_ONLY, find_damage},

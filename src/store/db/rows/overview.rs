@@ -76,7 +76,7 @@ impl<'a> TraceRow<'a> {
         self.0.int(12)
     }
 
-    /// Empty unless it was asked for.
+    /// The text, a space and the id, for a search. It is empty unless it was asked for.
     pub(crate) fn action(&self) -> Cow<'_, str> {
         self.0.text(13)
     }
@@ -97,7 +97,7 @@ impl SqlRow for Vec<Value> {
 }
 
 fn select_live(with_action: bool) -> String {
-    let action = if with_action { "action" } else { "''" };
+    let action = if with_action { "action || ' ' || id" } else { "''" };
     format!(
         "SELECT seq, key, kind, intensity, decay_hours, since, fingerprint, area, agent_id, branch, holder, \
          tags, created_at, {action} FROM notes WHERE fades_at + 0 >= ?1"

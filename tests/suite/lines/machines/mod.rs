@@ -244,7 +244,8 @@ fn the_map_works_through_a_server_and_shows_far_lines() {
     let map = crate::map::Map::of(&b.dir);
     let view = map.view_when(|view| view["conflicts"].as_array().is_some_and(|all| !all.is_empty()));
     assert_eq!(view["conflicts"][0]["between"], json!(["b", "a"]));
-    let opened = map.view(&format!("view=lines&conflict={}", view["conflicts"][0]["id"].as_str().unwrap()));
+    let opened =
+        map.get(&format!("branch?name=b&finding={}+a", view["conflicts"][0]["id"].as_str().unwrap()));
     assert_has(&opened["opened"].to_string(), "(1 line, not shared)");
     assert_has(&map.view(&format!("at={FILE}&shown=10")).to_string(), "Trap");
 }

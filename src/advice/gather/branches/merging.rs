@@ -1,0 +1,153 @@
+//! What a command has done to history: a merge or rebase that has stopped or ended, and the changes that it dropped.
+
+use super::own_branch::OwnBranch;
+use crate::{
+    advice::{
+        facts::{MergeFacts, StoppedMerge},
+        gather::commands::HistoryChange,
+    },
+    base::credential::Screened,
+    forecast::{
+        Branch, Checked, Comparison, Detail, Kind, Question, Resolution, Role, causes, compare, is_declared,
+    },
+    git::{BranchName, CommitId, Freshness, Operation, OperationKind, RepoPath, Untracked},
+};
+
+/// A command that makes more merges than this, or stops at more files, is told of the first.
+const MOST_MERGES: usize = 4;
+const MOST_FILES: usize = 20;
+
+impl OwnBranch {
+    /// For any call that changed files while git is in the middle of something.
+    pub(super) fn add_stop(
+        &self,
+        operation: &Operation,
+        is_new: bool,
+        facts: &mut MergeFacts,
+    ) -> Checked<()> {
+        let (repo, head) = (&self.forecast.repo, self.ours.tip);
+        if let Some(resolution) = Resolution::in_progress(repo, head, operation)? {
+            facts.undone.extend(resolution.dropped(&self.forecast.snapshot(&self.ours))?);
+        }
+        let Some(&incoming) = operation.incoming.first().filter(|_| is_new) else { return Ok(()) };
+        let listed = repo.status(&repo.git, &repo.git.root, &[], Untracked::InKnownFolders)?;
+        let unmerged =
+            Vec::from_iter(listed.into_iter().filter(|it| it.is_unmerged).map(|it| it.path).take(MOST_FILES));
+        let whole_sides = match operation.kind {
+            OperationKind::Rebase { from: Some(from), onto: Some(onto) } => [onto, from],
+            _ => [head, incoming],
+        };
+        facts.notes.extend(self.forecast.notes_between(whole_sides)?);
+        if !unmerged.is_empty() {
+            let found = self.between(
+                [head, incoming],
+                Question::new(&[Kind::Conflict], Freshness::Known).about(unmerged.clone()),
+            )?;
+            let mut files = Vec::new();
+            for path in unmerged {
+                let findings = Vec::from_iter(found.findings.iter().filter(|finding| finding.path == path));
+                let subjects = |side| {
+                    Checked::Ok(
+                        causes(&self.forecast, &findings, side)?.into_iter().map(|it| it.subject).collect(),
+                    )
+                };
+                let theirs = match operation.kind {
+                    OperationKind::Merge => subjects(1)?,
+                    _ => vec![Screened::new(&repo.commit(incoming)?.subject())],
+                };
+                files.push((path.clone(), [subjects(0)?, theirs]));
+            }
+            facts.stop = Some(StoppedMerge { kind: operation.kind, sides: [head, incoming], files });
+        }
+        Ok(())
+    }
+
+    /// For a command that has moved `HEAD`, or has squashed a branch into the index.
+    pub(super) fn add_ends(&self, change: &HistoryChange, facts: &mut MergeFacts) -> Checked<()> {
+        let (repo, now) = (&self.forecast.repo, self.forecast.snapshot(&self.ours));
+        let (mut merges, mut resolutions) = (Vec::new(), Vec::new());
+        for step in &change.moves {
+            let is_own_merge =
+                step.message.starts_with("commit (merge)") || step.message.contains("Merge made by");
+            if let Some(merge) = Resolution::of_merge(repo, step.to)?.filter(|_| is_own_merge) {
+                merges.push(merge.sides);
+                resolutions.push(merge);
+            } else if step.message.contains("(finish): ") {
+                merges.extend(self.sides_of_last_rebase()?);
+            }
+        }
+        // A rebase or a pick leaves no record of its sides, so they come from the hook before the command.
+        if let (Some((head, operation)), Some(first)) =
+            (change.head.zip(change.operation.as_ref()), change.moves.last())
+            && operation.kind != OperationKind::Merge
+            && repo.commit(first.to)?.parents == [head]
+        {
+            let resolution = Resolution::in_progress(repo, head, operation)?;
+            resolutions.extend(resolution.map(|it| Resolution { result: Some(first.to), ..it }));
+        }
+        for (head, squashed) in
+            change.head.iter().flat_map(|head| change.squashed.iter().map(move |it| (*head, it)))
+        {
+            merges.extend(repo.resolve(&repo.git, squashed)?.map(|tip| [head, tip]));
+        }
+
+        for sides in merges.into_iter().take(MOST_MERGES) {
+            facts.notes.extend(self.forecast.notes_between(sides)?);
+            let found = self.between(sides, Question::new(&[Kind::Overlap], Freshness::Known))?;
+            let (_, functions) = facts.overlaps.get_or_insert((sides, Vec::new()));
+            functions.extend(found.findings.into_iter().flat_map(|it| functions_of(it.path, it.detail)));
+        }
+        for resolution in resolutions.iter().take(MOST_MERGES) {
+            let dropped = resolution.dropped(&now)?;
+            let commits = Vec::from_iter(resolution.result);
+            for (path, undone) in dropped {
+                facts.undone.extend((!is_declared(repo, &commits, &path)?).then_some((path, undone)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the landed work that the branch's commits would take out of the default branch.
+    pub(super) fn add_undone(&self, facts: &mut MergeFacts) -> Checked<()> {
+        facts.undone.extend(self.undone_by(&self.ours)?.findings.into_iter().filter_map(
+            |it| match it.detail {
+                Detail::Undone(undone) => Some((it.path, undone)),
+                _ => None,
+            },
+        ));
+        Ok(())
+    }
+
+    pub(super) fn undone_by(&self, branch: &Branch) -> Checked<Comparison> {
+        let Some(trunk) = self.forecast.trunk().filter(|_| !branch.is_trunk && !branch.has_landed()) else {
+            return Ok(Comparison::default());
+        };
+        let [ours, theirs] = [branch, trunk].map(|side| self.forecast.snapshot(side).committed());
+        whole(compare(&ours, &theirs, &Question::new(&[Kind::Undone], Freshness::Known)))
+    }
+
+    /// The branch as it was before its latest rebase, and the commit that it was rebased onto.
+    fn sides_of_last_rebase(&self) -> Checked<Option<[CommitId; 2]>> {
+        let moves = self.forecast.repo.reflog(&self.forecast.repo.git, "HEAD")?;
+        Ok(moves
+            .windows(2)
+            .find(|pair| pair[0].message.contains("(start): "))
+            .map(|pair| [pair[1].to, pair[0].to]))
+    }
+
+    fn between(&self, commits: [CommitId; 2], question: Question) -> Checked<Comparison> {
+        let [ours, theirs] =
+            commits.map(|commit| Branch::at(BranchName::new(commit.short()), Role::Local, commit));
+        whole(compare(&self.forecast.snapshot(&ours), &self.forecast.snapshot(&theirs), &question.direct()))
+    }
+}
+
+/// A reason that will not pass, such as an unrelated history, is admitted where the branches are compared.
+fn whole(found: Comparison) -> Checked<Comparison> {
+    found.incomplete.iter().find(|reason| reason.may_pass()).cloned().map_or(Ok(found), Err)
+}
+
+fn functions_of(path: RepoPath, detail: Detail) -> Vec<(RepoPath, String)> {
+    let Detail::Overlap(overlap) = detail else { return Vec::new() };
+    overlap.functions.into_iter().map(|function| (path.clone(), function)).collect()
+}

@@ -1,0 +1,209 @@
+//! The branches that `status` opens with.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anstyle::Style;
+use serde_json::{Value, json};
+
+use crate::{
+    advice::words::report,
+    base::{
+        text::{counted, excerpt, one_line},
+        time,
+    },
+    cli::{
+        branches, conflicts, output,
+        output::{BLUE, BOLD, DIM, GREEN, RED, YELLOW, joined, paint, section},
+        table,
+    },
+    forecast::{Branch, BranchState, Checked, Comparison, Forecast, Incomplete, Question, Role, Work},
+    git::{BranchName, Freshness},
+    library::{
+        TraceStore,
+        branch_table::{self, BranchRow},
+    },
+    notes::team::Team,
+    project::config::Config,
+};
+
+/// These keep a busy day within one screen. The rest are a count.
+const MOST_REMOTE_BESIDE_LOCAL_WORK: usize = 4;
+const MOST_REMOTE_ALONE: usize = 15;
+const MOST_LANDED_WITHOUT_A_WORKTREE: usize = 3;
+
+#[derive(Default)]
+pub(super) struct BranchList {
+    /// The local branches, and then those from elsewhere that are worth a row.
+    rows: Vec<BranchRow>,
+    /// Every branch that holds work, local or not.
+    works: Vec<Work>,
+    /// For each branch from elsewhere, the local work that it conflicts with.
+    meets: BTreeMap<BranchName, BTreeSet<BranchName>>,
+    pub(super) omissions: Vec<String>,
+}
+
+impl BranchList {
+    /// Outside git there are none. What cannot be looked at is said, and costs `status` none of its other parts.
+    pub(super) fn of(store: &TraceStore, lists_all: bool) -> Self {
+        let Some(git) = store.workspace().git() else { return Self::default() };
+        let config = Config::of(git);
+        config.fault.as_ref().inspect(|fault| output::notice(&fault.to_string()));
+        let team = store.team(config.read_plans);
+        let list = branches::forecast_of(git, config).and_then(|mut forecast| {
+            branches::missing_default(&forecast).inspect(|sentence| output::notice(sentence));
+            branches::add_remote_branches(&mut forecast);
+            store.add_peers(&mut forecast);
+            Self::from_forecast(&forecast, &team, lists_all)
+        });
+        let list = list
+            .unwrap_or_else(|reason| Self { omissions: branches::omissions([&reason]), ..Self::default() });
+        list.omissions.iter().for_each(|omission| output::notice(omission));
+        list
+    }
+
+    fn from_forecast(forecast: &Forecast, team: &Team, lists_all: bool) -> Checked<Self> {
+        let (mut list, mut found) = (Self::default(), Comparison::default());
+        let (mut local, mut elsewhere) = (Vec::<&Branch>::new(), Vec::<&Branch>::new());
+        for branch in forecast.branches() {
+            let Some(mut work) = found.unless_incomplete(forecast.work(branch, Freshness::Exact)).flatten()
+            else {
+                continue;
+            };
+            work.by.introduce(team);
+            if branches::is_local(&work.by) {
+                local.push(branch)
+            } else {
+                elsewhere.push(branch)
+            }
+            list.works.push(work);
+        }
+        let pairs = Vec::from_iter(
+            local.iter().flat_map(|ours| elsewhere.iter().map(move |theirs| [*ours, *theirs])),
+        );
+        let question = Question::new(&conflicts::KINDS, Freshness::Exact);
+        found.append(forecast.compare_pairs(&pairs, &question, &branches::progress("Comparing branches")));
+        for finding in found.findings.iter().filter(|finding| !finding.is_quiet) {
+            list.meets.entry(finding.theirs.name.clone()).or_default().insert(finding.ours.name.clone());
+        }
+
+        elsewhere.retain(|branch| lists_all || local.is_empty() || list.meets.contains_key(&branch.name));
+        for group in [Vec::from_iter(forecast.local_branches()), elsewhere] {
+            list.rows.extend(branch_table::rows(
+                forecast,
+                &group,
+                team,
+                &branches::progress("Checking branches"),
+            )?);
+        }
+        let in_rows = list.rows.iter().flat_map(|row| &row.found.incomplete);
+        let reasons = forecast.incomplete().iter().chain(&found.incomplete).chain(in_rows);
+        // A branch whose history is unrelated has that said in its own row.
+        list.omissions =
+            branches::omissions(reasons.filter(|it| !matches!(it, Incomplete::NoCommonCommit(_))));
+        Ok(list)
+    }
+
+    pub(super) fn works_as_json(&self) -> Value {
+        self.works.iter().map(branches::work_as_json).collect()
+    }
+
+    pub(super) fn rows_as_json(&self) -> Value {
+        let as_json = |row: &BranchRow| {
+            let worktree = row.party.worktree.as_ref().map(|root| root.to_string_lossy());
+            json!({ "name": row.party.name, "state": row.state, "behind": row.behind, "next": row.next, "worktree": worktree })
+        };
+        self.rows.iter().map(as_json).collect()
+    }
+
+    pub(super) fn text(&self, shows_all: bool) -> String {
+        let limit = |most: usize| if shows_all { usize::MAX } else { most };
+        let has_local_work = self.works.iter().any(|work| branches::is_local(&work.by));
+        let (local, elsewhere): (Vec<_>, Vec<_>) =
+            self.rows.iter().partition(|row| row.party.role == Role::Local);
+        let (mut shown, leftovers): (Vec<_>, Vec<_>) = local
+            .into_iter()
+            .partition(|row| row.state != BranchState::Landed || row.party.worktree.is_some());
+        let most_leftovers = limit(MOST_LANDED_WITHOUT_A_WORKTREE);
+        let most_remote =
+            limit(if has_local_work { MOST_REMOTE_BESIDE_LOCAL_WORK } else { MOST_REMOTE_ALONE });
+        shown.extend(leftovers.iter().take(most_leftovers).chain(elsewhere.iter().take(most_remote)));
+
+        let cells = table::aligned_rows(shown.iter().map(|row| self.cells(row)));
+        let rows = cells.into_iter().zip(&shown).flat_map(|(cells, row)| [cells, second_line(row)]);
+        let remote_count = self.works.iter().filter(|work| !branches::is_local(&work.by)).count();
+        let rest = rest_as_count(
+            leftovers.len().saturating_sub(most_leftovers),
+            remote_count.saturating_sub(elsewhere.len().min(most_remote)),
+            elsewhere.iter().skip(most_remote).filter(|row| self.meets.contains_key(&row.party.name)).count(),
+        );
+        section("Branches", &joined(rows.chain(self.work_on_the_default_branch()).chain([rest]), "\n"))
+    }
+
+    fn cells(&self, row: &BranchRow) -> Vec<(Style, String)> {
+        let says = match self.meets.get(&row.party.name) {
+            Some(local) => {
+                format!("conflicts with {}", report::listed(local.iter().map(|name| one_line(name))))
+            }
+            None => excerpt(row.party.intent.as_deref().unwrap_or_default(), 60),
+        };
+        let machine =
+            row.party.machine.as_ref().map_or_else(String::new, |host| format!("on {}", excerpt(host, 30)));
+        let age = if row.is_fresh { String::new() } else { time::ago(time::now() - row.party.changed_at) };
+        let when = if row.party.has_agent { "agent active".to_owned() } else { age };
+        vec![
+            (BOLD, one_line(&row.party.name)),
+            state_cell(row),
+            (DIM, if row.behind > 0 { format!("{} behind", row.behind) } else { String::new() }),
+            (DIM, joined([when, machine], " ")),
+            (Style::new(), says),
+        ]
+    }
+
+    /// The default branch has no state, but its worktree may hold work too.
+    fn work_on_the_default_branch(&self) -> impl Iterator<Item = String> {
+        let has_no_row = |work: &&Work| self.rows.iter().all(|row| row.party.name != work.by.name);
+        self.works.iter().filter(|work| branches::is_local(&work.by)).filter(has_no_row).map(|work| {
+            let (name, files) = (paint(BOLD, one_line(&work.by.name)), branches::first_file(&work.files));
+            format!("{name} has uncommitted changes in {files}")
+        })
+    }
+}
+
+fn state_cell(row: &BranchRow) -> (Style, String) {
+    let (style, word) = match row.state {
+        BranchState::Landed if row.is_fresh && !row.is_dirty => (DIM, "no work yet"),
+        BranchState::Landed => (DIM, "landed"),
+        BranchState::Uncommitted => (YELLOW, "uncommitted"),
+        BranchState::Conflicts => (RED, "conflicts"),
+        BranchState::Breaks => (RED, "breaks"),
+        BranchState::Stacked => (BLUE, "stacked"),
+        BranchState::Ready => (GREEN, "ready"),
+    };
+    (style, word.to_owned())
+}
+
+/// Why a local branch is in its state, and its next step. The command comes last and is never wrapped, so that it
+/// can be pasted.
+fn second_line(row: &BranchRow) -> String {
+    let notes = (!row.merge_notes.is_empty())
+        .then(|| format!("{}.", counted(row.merge_notes.len() as u64, "merge note")));
+    let next = row.next.as_ref().map(|command| format!("{} {command}", paint(DIM, "Next:")));
+    match joined([row.reason(), notes, next].into_iter().flatten(), " ") {
+        line if line.is_empty() || (row.party.role != Role::Local && !row.is_unrelated()) => String::new(),
+        line => format!("    {line}"),
+    }
+}
+
+fn rest_as_count(landed: usize, remote: usize, meeting: usize) -> String {
+    let branches = |count: usize, sort: &str| match count {
+        0 => String::new(),
+        1 => format!("1 {sort} branch"),
+        _ => format!("{count} {sort} branches"),
+    };
+    let meeting =
+        if meeting > 0 { format!("({meeting} in conflict with local work)") } else { String::new() };
+    match joined([branches(landed, "landed"), joined([branches(remote, "remote"), meeting], " ")], " and ") {
+        counts if counts.is_empty() => counts,
+        counts => paint(DIM, format!("Not shown: {counts}. --all lists everything.")),
+    }
+}

@@ -24,7 +24,7 @@ use crate::{
         trace::{Trace, TraceType},
     },
     project::PathStart,
-    store::engine::Summary,
+    store::engine::StoreSummary,
 };
 
 /// Other notes get the room that dangers leave.
@@ -70,7 +70,7 @@ pub(super) fn run(context: &Context, shows_all: bool) -> Outcome {
 fn as_json(
     place: &str,
     project: Option<&str>,
-    summary: &Summary,
+    summary: &StoreSummary,
     branches: &BranchList,
     runs: &[LastRun],
 ) -> Value {
@@ -121,13 +121,13 @@ fn guard_name(guard: Guard) -> &'static str {
 }
 
 /// `3 (1 danger, 0 attraction, 2 info; 4 faded)`
-fn note_counts(summary: &Summary) -> String {
+fn note_counts(summary: &StoreSummary) -> String {
     let by_type = joined(summary.by_type.iter().map(|(kind, count)| format!("{count} {kind}")), ", ");
     let faded = if summary.faded > 0 { format!("; {} faded", summary.faded) } else { String::new() };
     format!("{} ({by_type}{faded})", summary.traces())
 }
 
-fn claims(summary: &Summary, shows_all: bool) -> String {
+fn claims(summary: &StoreSummary, shows_all: bool) -> String {
     let shown = if shows_all { summary.claims.len() } else { summary.claims.len().min(MOST_CLAIMS) };
     let (listed, rest) = summary.claims.split_at(shown);
     let more = format!("Not shown: {}. --all lists everything.", counted(rest.len() as u64, "other claim"));

@@ -11,7 +11,7 @@ use crate::{
         state::{self, LogEntry},
         words::branches::code,
     },
-    base::time,
+    base::{text::counted, time},
     project::PathStart,
 };
 
@@ -28,7 +28,8 @@ pub(super) fn run(context: &Context, all: bool) -> Outcome {
             0 => "No hook has run here in the last day. `stigmergy-mcp doctor` checks that they can."
                 .to_owned(),
             _ => format!(
-                "Agents were told nothing in the last day. --all shows the {count} events that got silence."
+                "Agents were told nothing in the last day. --all shows the {} that got silence.",
+                counted(count as u64, "event")
             ),
         });
     }

@@ -1,5 +1,6 @@
 //! The one integration-test binary. Most tests drive the real binary in a scratch repository.
 
+mod architecture;
 mod areas;
 mod briefings;
 mod claims;

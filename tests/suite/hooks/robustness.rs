@@ -28,7 +28,10 @@ fn junk_gets_no_answer() {
             wrong_types.as_bytes(),
             &vec![b'['; 1 << 20],
         ] {
-            assert_eq!(main.pipe(&["hook", client], junk).ok(), "");
+            // A hook exits 0 even after a panic, which shows only on stderr.
+            let run = main.pipe(&["hook", client], junk);
+            assert!(!run.stderr.contains("panicked"), "{run:?}");
+            assert_eq!(run.ok(), "");
         }
     }
     assert_eq!(main.pipe(&["hook", "claude", "--guard", "typo"], EDIT).ok(), "");

@@ -20,19 +20,19 @@ fn work_done_after_cd_is_forecast_and_watched_to_the_end() {
     let (repo, a, idle) = hooked();
     let (b, agent) = (idle.dir, Agent::new(&repo, "in-main"));
     a.set(10, "1");
-    let runs = |line| {
-        let command = json!({"command": format!("cd '{}' && ./rewrite {FILE}", b.absolute(""))});
+    let runs = |change: &dyn Fn()| {
+        let command = json!({"command": format!("cd '{}' && ./rewrite", b.absolute(""))});
         assert_eq!(agent.tool("PreToolUse", "Bash", command.clone()), "");
-        b.set(line, "2");
+        change();
         agent.tool("PostToolUse", "Bash", command)
     };
-    assert_has(&runs(10), "value_10 = 1");
-    assert_eq!([runs(15), runs(20)], ["", ""]);
-    a.set(15, "1");
-    assert_has(&agent.news(), "In the worktree of b:\nYour work now conflicts with a ");
+    assert_has(&runs(&|| _ = b.set(10, "2")), "value_10 = 1");
+    assert_eq!(["one.txt", "two.txt"].map(|file| runs(&|| b.write(file, "ours\n"))), ["", ""]);
+    a.write("one.txt", "their first\n");
+    assert_has(&agent.news(), "In the worktree of b:\na (uncommitted");
     agent.event("PostToolBatch");
-    a.set(20, "1");
-    assert_has(&agent.finish(false), "value_20 = 1");
+    a.write("two.txt", "their second\n");
+    assert_has(&agent.finish(false), "their second");
 }
 
 #[test]
@@ -43,10 +43,7 @@ fn a_change_that_was_met_in_one_worktree_is_met_again_in_the_next() {
     for worktree in [&a, &idle.dir] {
         let mut edit = setting(10, "2");
         edit["file_path"] = json!(worktree.absolute(FILE));
-        assert_has(
-            &agent.tool("PreToolUse", "Edit", edit),
-            "DENY Not applied: this edit would conflict with main",
-        );
+        assert_has(&agent.tool("PreToolUse", "Edit", edit), "DENY Not applied: main (");
         agent.event("PostToolBatch");
     }
 }

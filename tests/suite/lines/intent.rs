@@ -1,4 +1,4 @@
-//! What a line of work is said to be about, wherever it is named.
+//! What a branch is said to be about, wherever it is named.
 
 use serde_json::json;
 
@@ -20,24 +20,24 @@ fn a_claim_comes_before_a_plan_and_a_plan_before_a_subject() {
     let sessions = std::cell::Cell::new(0);
     let expect = |state: &str, intent: &str| {
         let reader = Agent::new(&agent.dir, &sessions.replace(sessions.get() + 1).to_string());
-        assert_has(&reader.would_set(10, "2"), &format!("with a ({state}): {intent}\n"));
+        assert_has(&reader.would_set(10, "2"), &format!("a ({state}: \"{intent}\") also"));
         assert_eq!(repo.forecast(&[])["lines"][0]["intent"], intent);
         assert_eq!(repo.json(&["status"])["lines"][0]["intent"], intent);
     };
     a.set(10, "1").commit_as("The subject");
     expect("committed just now", "The subject");
     plan(&author, "The step");
-    expect("committed just now, agent active", "The step");
+    expect("agent active, committed just now", "The step");
     assert_eq!(author.command(&["claim", "src/b.rs", "--action", "Claimed"]), 0);
-    expect("committed just now, agent active", "Claimed");
-    assert_has(&repo.run(&["status"]).ok(), "a  committed just now, agent active  src/list.py  Claimed");
+    expect("agent active, committed just now", "Claimed");
+    assert_has(&repo.run(&["status"]).ok(), "Claimed");
     author.event("SessionEnd");
     expect("committed just now", "The subject");
 
     repo.write(".stigmergy.toml", "read_plans = false");
     repo.commit();
     plan(&author, "Private");
-    expect("committed just now, agent active", "The subject");
+    expect("agent active, committed just now", "The subject");
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn an_agent_in_the_same_worktree_is_named_with_its_intent() {
 }
 
 #[test]
-fn a_briefing_carries_the_lines_of_work_within_its_budget() {
+fn a_briefing_carries_the_branches_within_its_budget() {
     let (_, a, agent) = hooked();
     a.set(10, "'theirs'").commit_as("Lock files");
     let mut server = agent.dir.server(&["serve"]);
@@ -59,12 +59,13 @@ fn a_briefing_carries_the_lines_of_work_within_its_budget() {
     };
     assert_eq!(
         sense(FILE, 600),
-        "File src/list.py is also changed at 10 by a (committed just now): Lock files"
+        "File src/list.py is also changed at 10 by a (committed just now: \"Lock files\")"
     );
-    assert_has(&sense("src", 600), "- a (committed just now) in src/list.py: Lock files");
+    assert_has(&sense("src", 600), "- a (committed just now: \"Lock files\") in src/list.py");
     assert_lacks(&sense("src/auth", 600), "Lock files");
     agent.dir.set(10, "'ours'");
     assert_has(&sense(FILE, 600), "| +    value_10 = 'theirs'");
+    assert_has(&sense(".", 600), "Merge-note: a:");
     for tokens in [10, 40, 100] {
         assert!(o200k_tokens(&sense(FILE, tokens)) <= tokens);
     }

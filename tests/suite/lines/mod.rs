@@ -5,12 +5,15 @@ mod command;
 mod edits;
 mod elsewhere;
 mod files;
+mod hidden;
 mod history;
 mod intent;
 #[cfg(all(feature = "http", feature = "remote"))]
 mod machines;
 mod news;
 mod repositories;
+#[cfg(unix)]
+mod time;
 mod uses;
 
 use std::fs;

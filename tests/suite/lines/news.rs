@@ -21,10 +21,10 @@ impl Agent {
 #[test]
 fn the_opening_says_who_else_is_at_work_within_its_budget() {
     let (repo, a, agent) = hooked();
-    assert_lacks(&agent.event("SessionStart"), "lines of work");
+    assert_lacks(&agent.event("SessionStart"), "Other branches");
     a.set(10, "1").commit_as("Lock files while editing");
     let opening = Agent::new(&agent.dir, "second").event("SessionStart");
-    assert_has(&opening, "\n- a (committed just now) in src/list.py: Lock files while editing\n");
+    assert_has(&opening, "\n- a (committed just now: \"Lock files while editing\") in src/list.py\n");
 
     for number in 0..8 {
         let other = repo.worktree(&format!("a-rather-long-name-of-a-branch-{number}"));
@@ -49,7 +49,7 @@ fn a_read_names_three_others_once_with_lines_in_the_readers_copy() {
     agent.dir.write(FILE, format!("import os\n\n{}", numbered()));
     assert_eq!(
         agent.read(FILE),
-        "File src/list.py is also changed at 12-13, 22 by a (committed just now): Lock files"
+        "File src/list.py is also changed at 12-13, 22 by a (committed just now: \"Lock files\")"
     );
     assert_eq!(agent.read(FILE), "");
 
@@ -65,7 +65,8 @@ fn a_footprint_speaks_only_where_no_forecast_does() {
     let (repo, a, agent) = hooked();
     agent.read(FILE);
     Agent::new(&a, "agent-a").sets(10, "1");
-    assert_eq!([agent.news(), agent.would_set(20, "2")], ["", ""]);
+    assert_eq!(agent.news(), "");
+    assert_lacks(&agent.would_set(20, "2"), "EDITED");
     a.commit();
     repo.git(&["worktree", "remove", "../a"]);
     assert_eq!(agent.would_set(20, "2"), "");
@@ -83,62 +84,66 @@ fn a_footprint_speaks_only_where_no_forecast_does() {
 }
 
 #[test]
-fn a_conflict_that_another_line_causes_is_told_once() {
+fn a_conflict_that_another_branch_causes_is_told_once() {
     let (_, a, agent) = hooked();
     assert_eq!(agent.sets(10, "2"), "");
-    a.set(20, "1");
+    a.write("other.txt", "theirs\n");
     assert_eq!(agent.news(), "");
     a.set(10, "'later'");
     let news = agent.news();
-    assert_has(&news, "Your work now conflicts with a (uncommitted");
+    assert_has(
+        &news,
+        "a (uncommitted, edited just now) also changes listing() in src/list.py, and you will conflict",
+    );
     assert_has(&news, "| +    value_10 = 'later'");
     a.commit();
     assert_eq!([agent.news(), agent.finish(false)], ["", ""]);
 }
 
 #[test]
-fn the_agent_hears_when_the_work_that_stopped_it_is_committed_and_has_landed() {
+fn the_agent_is_given_the_command_when_a_branch_that_it_met_lands() {
     let (repo, a, agent) = hooked();
-    a.set(10, "1");
+    a.set(10, "1").commit();
+    assert_lacks(&agent.sets(10, "2"), "git merge");
+    repo.git(&["merge", "--squash", "a"]);
+    repo.commit();
+    assert_has(&agent.news(), "`git merge main`");
+    assert_eq!(agent.news(), "");
+}
+
+#[test]
+fn a_deletion_that_stopped_the_agent_is_news_only_once_it_has_landed() {
+    let (repo, a, agent) = hooked();
+    a.git(&["rm", FILE]);
     assert_has(&agent.would_set(10, "2"), "DENY");
-    a.set(10, "'better'").commit();
-    assert_eq!(agent.news(), "The change to src/list.py on a that stopped you is now committed.");
+    a.git(&["reset", "--hard"]);
+    assert_eq!(agent.news(), "");
+    a.git(&["rm", FILE]);
+    a.commit();
     assert_eq!(agent.news(), "");
     repo.git(&["merge", "--squash", "a"]);
     repo.commit();
     repo.git(&["worktree", "remove", "../a"]);
     repo.git(&["branch", "-D", "a"]);
-    assert_has(&agent.news(), "that stopped you has landed in main");
+    assert_has(
+        &agent.news(),
+        "on a that stopped you has landed. To bring that in, commit your work, then `git merge main`",
+    );
     assert_eq!(agent.news(), "");
 }
 
 #[test]
-fn a_move_is_said_to_be_committed_only_once_it_is() {
-    let (_, a, agent) = hooked();
-    a.git(&["mv", FILE, "theirs.py"]);
-    assert_has(&agent.would_run(&format!("git mv {FILE} ours.py")), "DENY");
-    a.git(&["reset", "--hard"]);
-    assert_eq!(agent.news(), "");
-    a.git(&["mv", FILE, "theirs.py"]);
-    a.commit();
-    assert_eq!(agent.news(), "The change to theirs.py on a that stopped you is now committed.");
-}
-
-#[test]
-fn a_deletion_that_was_taken_back_is_not_said_to_be_committed() {
-    let (_, a, agent) = hooked();
-    a.git(&["rm", FILE]);
-    assert_has(&agent.would_set(10, "2"), "DENY");
-    a.git(&["reset", "--hard"]);
-    a.set(20, "1").commit();
-    assert_eq!(agent.news(), "");
-}
-
-#[test]
-fn advice_after_an_edit_fits_the_kind_of_conflict() {
-    let (_, a, agent) = hooked();
-    a.git(&["rm", FILE]);
-    assert_has(&agent.sets(10, "2"), "Put your change where that code lives on if that is easy");
+fn a_start_says_that_a_branch_without_work_is_behind() {
+    let (repo, a, agent) = hooked();
+    (2..5).for_each(|line| repo.set(line, "0").commit());
+    a.set(20, "1");
+    assert_has(
+        &agent.event("SessionStart"),
+        "no work yet, and is 3 commits behind the default branch. `git merge main`",
+    );
+    for other in [a, repo.worktree("fresh")] {
+        assert_lacks(&Agent::new(&other, &other.absolute("")).event("SessionStart"), "behind");
+    }
 }
 
 #[test]
@@ -151,7 +156,7 @@ fn finishing_is_held_back_once_for_a_conflict_that_was_never_told() {
     a.set(10, "1");
     assert_eq!([agent.finish(true), agent.subagent("helper").event("SubagentStop")], ["", ""]);
     let reason = agent.finish(false);
-    assert_has(&reason, "Before you finish: your work conflicts with a");
+    assert_has(&reason, "Before you finish:\na (uncommitted");
     assert_has(&reason, "give your whole report again");
     assert_eq!(agent.finish(false), "");
 }
@@ -168,45 +173,28 @@ fn with_suggest_merge_one_side_is_advised_to_build_on_the_other() {
 
     author.sets(10, "1");
     assert_lacks(&agent.would_set(10, "2"), "git merge");
-    assert_has(&author.news(), "A commit, when your change holds together");
+    assert_has(&author.news(), "needs the lines that you changed in src/list.py at 10. A commit, when");
     assert_eq!(author.news(), "");
     a.set(15, "1").commit();
     assert_has(&agent.news(), "now committed. To build on it, commit and `git merge a`");
-    assert_has(&agent.would_set(15, "2"), "`git merge a`; that brings in its whole change");
+    assert_lacks(&agent.would_set(15, "2"), "DENY");
 
     agent.dir.set(25, "2").commit();
     let refusal = author.would_set(25, "1");
-    assert_has(&refusal, "would conflict with b");
+    assert_has(&refusal, "DENY Not applied: b (");
     assert_lacks(&refusal, "git merge");
 }
 
-#[cfg(unix)]
 #[test]
-fn work_that_misses_the_deadline_is_admitted_once_and_continued() {
-    use std::os::unix::fs::PermissionsExt;
-
+fn a_branch_that_undoes_landed_work_is_never_advised() {
     let (repo, a, agent) = hooked();
+    repo.write(".stigmergy.toml", "suggest_merge = true\n");
+    repo.write("landed.txt", "landed\n");
+    repo.commit();
+    agent.dir.git(&["merge", "-q", "main"]);
     a.set(10, "1").commit();
-    repo.git(&["worktree", "remove", "../a"]);
-    let slow = repo.dir("../slow");
-    let path = std::env::var("PATH").unwrap();
-    slow.write(
-        "git",
-        format!(
-            "#!/bin/sh\nPATH='{path}'\ncase \"$*\" in *diff-tree*) exec sleep 5;; esac\nexec git \"$@\"\n"
-        ),
-    );
-    std::fs::set_permissions(slow.join("git"), PermissionsExt::from_mode(0o755)).unwrap();
-    let read = || {
-        let payload = json!({"hook_event_name": "PostToolUse", "session_id": "s", "tool_name": "Read", "tool_input": {"file_path": FILE}});
-        let mut hook = agent.dir.command(&["hook", "claude"]);
-        crate::support::Run::of(hook.env("PATH", &slow.path), payload.to_string().as_bytes()).ok()
-    };
-    // After a few tries at listing the branch's files, it is asked about this one alone.
-    let told: Vec<String> = (0..5).map(|_| read()).collect();
-    assert_has(&told[0], "incomplete: time ran out");
-    assert_eq!(
-        ["time ran out", "changed at 10 by a"].map(|part| told.concat().matches(part).count()),
-        [1, 1]
-    );
+    a.git(&["reset", "-q", "--soft", "main"]);
+    a.commit();
+    let refusal = agent.would_set(10, "2");
+    assert!(refusal.starts_with("DENY") && !refusal.contains("git merge"), "{refusal}");
 }

@@ -55,7 +55,7 @@ fn both_agents_are_told_once_in_either_order() {
         assert_eq!([first.0.news(), second.0.news()], ["", ""]);
         assert_eq!(first.0.writes(first.1, first.2), "");
         assert_told(&second.0.writes(second.1, second.2), second.3);
-        assert_told(&first.0.before_edit("README.md"), first.3);
+        assert_told(&first.0.news(), first.3);
         a.commit();
         b.commit();
         assert_eq!(repo.conflicts(), FOUND);

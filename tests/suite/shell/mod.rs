@@ -2,6 +2,8 @@
 
 mod cost;
 mod guard;
+mod history;
+mod merging;
 mod observe;
 mod stash;
 

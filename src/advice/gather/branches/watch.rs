@@ -1,7 +1,7 @@
 //! Follows the agent's work from event to event, and compares again only what has changed.
 //!
-//! A file's stamp stands for that file in every worktree, and a branch's stamp for its commits and ours. A file
-//! without a kept stamp is compared with every branch, and a branch without one in every file. So whatever an event
+//! A file's stamp stands for that file in every worktree, and a branch's stamp for all its work and our commits. A
+//! file without a kept stamp is compared with every branch, and a branch without one in every file. So whatever an event
 //! leaves unchecked stays owed, and the next event pays it.
 
 use std::collections::HashSet;
@@ -9,34 +9,26 @@ use std::collections::HashSet;
 use super::own_branch::OwnBranch;
 use crate::{
     advice::{facts::BranchFacts, memory::MOST_WATCHED},
-    forecast::{Branch, Kind, Question, Role},
+    forecast::{Kind, Question, Role},
     git::{Freshness, RepoPath, stamp},
 };
 
 /// These kinds need only the two versions of each file.
 const IN_ONE_FILE: [Kind; 2] = [Kind::Conflict, Kind::Overlap];
+/// These need no source to be read.
+const BY_PATHS: [Kind; 2] = [Kind::Conflict, Kind::Number];
 /// These also need all else that the other branch changes.
 pub(in crate::advice) const BETWEEN_BRANCHES: [Kind; 6] =
     [Kind::Conflict, Kind::Overlap, Kind::Number, Kind::Use, Kind::Duplicate, Kind::Copy];
 /// With more remote branches than this, their source is compared after a commit and not after every edit.
 const FEW_REMOTE_BRANCHES: usize = 20;
 
-/// How hard an event looks for what other worktrees have not committed.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Effort {
-    /// It looks only at their copies of the agent's files.
-    Usual,
-    /// The agent has just edited, so the changed files are compared with all their work.
-    AfterEdit,
-    /// The agent starts or ends a turn, so all its files are.
-    Full,
-}
-
 pub(super) struct Watch {
     pub(super) files: Vec<RepoPath>,
     changed: Vec<RepoPath>,
     kept: HashSet<u32>,
-    effort: Effort,
+    has_edited: bool,
+    freshness: Freshness,
 }
 
 impl Watch {
@@ -46,7 +38,7 @@ impl Watch {
         files: Vec<RepoPath>,
         edited: &[RepoPath],
         kept: &[u32],
-        effort: Effort,
+        freshness: Freshness,
         facts: &mut BranchFacts,
     ) -> Self {
         let (kept, edited) =
@@ -63,33 +55,32 @@ impl Watch {
                 changed.push(file.clone());
             }
         }
-        Self { files, changed, kept, effort }
+        Self { files, changed, kept, has_edited: !edited.is_empty(), freshness }
     }
 
     pub(super) fn compare(&self, own: &OwnBranch, roles: &[Role], facts: &mut BranchFacts) {
         let (ours, others) = (own.forecast.snapshot(&own.ours), Vec::from_iter(own.others(roles)));
         let is_crowd = roles == [Role::Remote] && others.len() > FEW_REMOTE_BRANCHES;
-        let freshness = if self.effort == Effort::Usual { Freshness::Known } else { Freshness::Recent };
-        let kinds = match self.effort {
-            Effort::Usual => &IN_ONE_FILE[..],
-            _ if is_crowd => &BETWEEN_BRANCHES[..3],
-            _ => &BETWEEN_BRANCHES,
+        // A file that the agent did not just edit has changed elsewhere, which also shows in that branch's stamp.
+        let kinds = match (self.has_edited, is_crowd) {
+            (false, _) => &IN_ONE_FILE[..],
+            (true, true) => &BY_PATHS,
+            (true, false) => &BETWEEN_BRANCHES,
         };
-        let in_changed_files = Question::new(kinds, freshness).about(self.changed.iter().cloned());
-        let in_all_files = Question::new(&BETWEEN_BRANCHES, freshness).about(self.files.iter().cloned());
+        let in_changed_files = Question::new(kinds, self.freshness).about(self.changed.iter().cloned());
+        let in_all_files = Question::new(&BETWEEN_BRANCHES, self.freshness).about(self.files.iter().cloned());
         let our_commits = ours.stamp([]);
         for other in others {
-            let stamp =
-                stamp::digest(&(our_commits, &other.name, own.forecast.snapshot(other).stamp([]))) as u32;
-            let is_whole = match self.is_owed(other, stamp) {
-                true => own.compare(&ours, other, &in_all_files, facts),
-                false => self.changed.is_empty() || own.compare(&ours, other, &in_changed_files, facts),
+            let theirs = own.forecast.snapshot(other);
+            // The comparison meets the same failure, and admits it.
+            let their_work = theirs.layered_paths(self.freshness).ok().and_then(|paths| theirs.stamp(&paths));
+            let stamp = their_work.map(|work| stamp::digest(&(our_commits, &other.name, work)) as u32);
+            let is_whole = match stamp.is_some_and(|stamp| self.kept.contains(&stamp)) {
+                true => self.changed.is_empty() || own.compare(&ours, other, &in_changed_files, facts),
+                false => own.compare(&ours, other, &in_all_files, facts),
             };
-            facts.checked.get_or_insert_default().extend(is_whole.then(|| (Some(other.name.clone()), stamp)));
+            let settled = stamp.filter(|_| is_whole).map(|stamp| (Some(other.name.clone()), stamp));
+            facts.checked.get_or_insert_default().extend(settled);
         }
-    }
-
-    fn is_owed(&self, other: &Branch, stamp: u32) -> bool {
-        !self.kept.contains(&stamp) || (self.effort == Effort::Full && other.worktree.is_some())
     }
 }

@@ -2,11 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{
-    edits::DryRun,
-    own_branch::OwnBranch,
-    watch::{Effort, Watch},
-};
+use super::{edits::DryRun, own_branch::OwnBranch, watch::Watch};
 use crate::{
     advice::{
         Hook,
@@ -16,7 +12,7 @@ use crate::{
         notices::Rule,
     },
     clients::event::EventKind,
-    forecast::{Branch, Checked, Detail, Incomplete, Kind, Question, Role, sequence_folders},
+    forecast::{Branch, Checked, Detail, Incomplete, Kind, Question, Role, markers, sequence_folders},
     git::{Freshness, RepoPath},
     notes::{
         conversation::{Conversation, Status},
@@ -84,7 +80,7 @@ impl<'a> WorktreeLook<'a> {
     /// Asks the event's questions of the branches with some roles.
     pub(super) fn compare(&mut self, roles: &[Role]) {
         let Self { own, facts, activity, watch } = self;
-        if activity.dry_run.paths().next().is_some() && own.ours.operation.is_none() {
+        if activity.dry_run.paths().next().is_some() {
             let outcome = compare_edits(own, &activity.dry_run, roles, facts);
             facts.unless_incomplete(
                 outcome.or_else(|reason| if roles == [Role::Remote] { Ok(()) } else { Err(reason) }),
@@ -165,14 +161,12 @@ impl<'a> WorktreeLook<'a> {
 
         // A subagent or a visitor answers for its own edits, and not for all that the worktree holds.
         let answers_for_all = hook.event.parents().next().is_none() && !activity.is_visit;
-        let effort = match &hook.event.turn {
-            _ if is_finishing => Effort::Full,
-            TurnSignal::Prompt => Effort::Full,
-            _ if activity.edited.is_empty() => Effort::Usual,
-            _ => Effort::AfterEdit,
-        };
-        let freshness = if effort == Effort::Full { Freshness::Recent } else { Freshness::Known };
-        let all = if answers_for_all { own.files(freshness)? } else { Vec::new() };
+        let is_turning_point = is_finishing || hook.event.turn == TurnSignal::Prompt;
+        let exact_if = |is_worth_it| if is_worth_it { Freshness::Recent } else { Freshness::Known };
+        let all = if answers_for_all { own.files(exact_if(is_turning_point))? } else { Vec::new() };
+        // Hooks keep the list of their own worktree's changes current. Edits by anyone else take a look at the disk.
+        let freshness =
+            exact_if(is_turning_point || !activity.edited.is_empty() || !activity.read.is_empty());
         let mut files = distinct(activity.edited.iter().chain(own_files).cloned().chain(all));
         files.truncate(if is_finishing { usize::MAX } else { MOST_WATCHED.max(activity.edited.len()) });
 
@@ -204,7 +198,8 @@ impl<'a> WorktreeLook<'a> {
             facts.wish = state.wish(&place).filter(|wish| is_uncommitted(&wish.path));
         }
         let kept = if activity.is_opening { &[] } else { &memory.checked[..] };
-        *watch = (!files.is_empty()).then(|| Watch::new(own, files, &activity.edited, kept, effort, facts));
+        *watch =
+            (!files.is_empty()).then(|| Watch::new(own, files, &activity.edited, kept, freshness, facts));
         Ok(())
     }
 }
@@ -219,8 +214,21 @@ fn compare_edits(own: &OwnBranch, dry_run: &DryRun, roles: &[Role], facts: &mut 
     let is_new = |path: &RepoPath| !own.forecast.repo.git.root.join(path).exists();
     let kinds = [Kind::Conflict, Kind::Overlap, Kind::Number];
     let kinds = if ours.edited_paths().any(is_new) { &kinds } else { &kinds[..2] };
-    let question = Question::new(kinds, Freshness::Known).about(ours.edited_paths().cloned());
-    for other in own.others(roles).filter(|_| ours.edited_paths().next().is_some()) {
+    let mut paths = Vec::new();
+    for path in ours.edited_paths() {
+        // A file whose merge has yet to be resolved holds both sides and markers, which is nobody's work.
+        let present = own
+            .ours
+            .operation
+            .as_ref()
+            .map(|_| own.forecast.snapshot(&own.ours).content(path))
+            .transpose()?;
+        paths.extend(
+            present.is_none_or(|content| markers::first_new(&content, &[]).is_none()).then(|| path.clone()),
+        );
+    }
+    let question = Question::new(kinds, Freshness::Known).about(paths.clone());
+    for other in own.others(roles).filter(|_| !paths.is_empty()) {
         own.compare(&ours, other, &question, facts);
     }
     // Only the call that makes a file or a folder is refused over its number.
@@ -235,9 +243,8 @@ fn progress_of(hook: &Hook<'_>, own: &OwnBranch, awaited: &Awaited) -> Checked<O
         return Ok(None);
     }
     if let Some(other) = other.filter(|other| !other.has_landed() && !other.is_trunk) {
-        return Ok(advised_merge(hook, own, other)
-            .filter(|_| !awaited.was_committed)
-            .map(Progress::Committed));
+        let is_news = !awaited.was_committed && forecast.snapshot(other).committed_paths()?.contains(path);
+        return Ok(is_news.then(|| advised_merge(hook, own, other)).flatten().map(Progress::Committed));
     }
     let (Some(trunk), Some(fork)) = (forecast.trunk(), own.ours.standing.fork.bases.first()) else {
         return Ok(None);

@@ -96,7 +96,8 @@ fn place(conflict: &Conflict) -> String {
         Some(all) => {
             format!(" in {}", listed(all.iter().map(|it| clip(it, FUNCTION_TOKENS)), MOST_FUNCTIONS))
         }
-        None => places(&spans),
+        None if spans.len() == 1 && spans[0].from == spans[0].to => format!(" at line {}", spans[0].from),
+        None => places(&spans).replacen(" at ", " at lines ", 1),
     }
 }
 

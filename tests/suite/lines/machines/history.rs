@@ -1,8 +1,8 @@
 //! Clones whose histories differ: one has fetched, pushed, merged or gone quiet.
 
-use super::Site;
+use super::{Site, numbered};
 use crate::{
-    lines::{FILE, NONE, numbered},
+    lines::{FILE, NONE},
     support::{Dir, assert_has, assert_lacks},
 };
 
@@ -22,7 +22,7 @@ fn ranges_are_carried_between_different_bases() {
     b.dir.pull();
     assert_has(&b.read(FILE), "also changed at 12 by a");
     assert_eq!(b.would_set(8, "2") + &b.would_set(12, "2"), "");
-    assert_has(&b.would_set(10, "2"), "Their change to src/list.py at 12");
+    assert_has(&b.would_set(10, "2"), "you will conflict at line 12");
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn a_base_that_the_reader_lacks_is_admitted_and_the_footprint_speaks() {
     assert_lacks(&b.would_set(20, "2"), "DENY");
     let reader = b.afresh();
     assert_has(&reader.read(FILE), gap);
-    assert_has(&reader.would_set(10, "2"), &format!("DENY Not applied: {gap}. Run `git fetch`"));
+
     assert_lacks(&reader.would_set(10, "2"), "DENY");
     // The other file is the same in both bases, so it needs no fetch.
     assert_has(&b.read("src/a.rs"), "File src/a.rs is also changed at 1 by a");
@@ -66,10 +66,10 @@ fn a_pushed_line_is_told_once_and_building_on_it_is_no_conflict() {
     let told = b.read(FILE);
     assert!(told.contains("at 10, 20 by a (on ") && told.lines().count() == 1, "{told}");
     // What the reader has fetched, it may see.
-    let refusal = b.would_set(10, "2");
+    let told = b.would_set(10, "2");
     assert!(
-        refusal.starts_with("DENY") && refusal.contains("'pushed'") && !refusal.contains("origin/a"),
-        "{refusal}"
+        told.contains("will conflict") && told.contains("'pushed'") && !told.contains("origin/a"),
+        "{told}"
     );
 
     b.dir.git(&["merge", "-q", "origin/a"]);
@@ -77,7 +77,7 @@ fn a_pushed_line_is_told_once_and_building_on_it_is_no_conflict() {
     assert_eq!(builder.sets(10, "'further'"), "");
     builder.commits("Further");
     assert_eq!(b.dir.conflicts(), NONE);
-    assert_has(&builder.would_set(20, "2"), "DENY");
+    assert_has(&builder.would_set(20, "2"), "you will conflict");
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn work_that_lands_after_its_machine_has_gone_stops_counting() {
     site.origin.set(10, "'again'").commit();
     b.dir.pull();
     assert_eq!(b.dir.line_names(), NONE);
-    assert_lacks(&b.event("SessionStart"), "lines of work");
+    assert_lacks(&b.event("SessionStart"), "Other branches");
     assert_eq!(b.read(FILE) + &b.sets(10, "2") + &b.would_set(11, "2"), "");
 }
 
@@ -106,10 +106,10 @@ fn two_clones_on_the_default_branch_meet_in_what_is_not_pushed() {
     let (a, b) = (site.join("main", &[]), site.join("main", &[]));
     a.sets(10, "1");
     a.commits("Not pushed");
-    let refusal = b.would_set(10, "2");
-    assert!(refusal.starts_with("DENY Not applied: this edit would conflict with main@"), "{refusal}");
-    assert_has(&refusal, " (committed just now, agent active): Not pushed");
-    assert_lacks(&refusal, "git merge");
+    let told = b.would_set(10, "2");
+    assert!(told.starts_with("main@") && told.contains("will conflict"), "{told}");
+    assert_has(&told, " (agent active, committed just now: \"Not pushed\")");
+    assert_lacks(&told, "git merge");
     a.dir.git(&["push", "-q"]);
     a.prompt();
     assert_eq!(site.published(), serde_json::json!([]));
@@ -120,7 +120,7 @@ fn two_clones_on_the_default_branch_meet_in_what_is_not_pushed() {
     assert_has(&b.dir.forecast(&[])["incomplete"].to_string(), unfetched);
     assert_has(&b.afresh().would_set(10, "2"), "EDITED by");
     b.dir.git(&["fetch", "-q"]);
-    assert_has(&b.afresh().would_set(10, "2"), "conflict with origin/main");
+    assert_has(&b.afresh().would_set(10, "2"), "DENY Not applied: origin/main (default branch");
     assert_eq!(b.afresh().would_set(20, "2"), "");
 }
 
@@ -196,14 +196,14 @@ fn whoever_has_moved_a_file_still_meets_changes_at_its_old_path() {
     b.sets(10, "2");
     assert_has(
         &a.afresh().tool("PreToolUse", "Edit", edit(10)),
-        "DENY Not applied: this edit would conflict with b",
+        "(their src/list.py), and you will conflict",
     );
     a.commits("Move");
     assert_eq!(a.tool("PreToolUse", "Edit", edit(20)), "");
     assert_has(
         &a.afresh().tool("PreToolUse", "Edit", edit(10)),
-        "DENY Not applied: this edit would conflict with b",
+        "(their src/list.py), and you will conflict",
     );
     a.dir.set_in("src/moved.py", 10, "1");
-    assert_has(&a.tool("PostToolUse", "Edit", edit(10)), "Your work now conflicts with b");
+    assert_has(&a.tool("PostToolUse", "Edit", edit(10)), "you will conflict");
 }

@@ -6,12 +6,24 @@ mod routes;
 
 use serde_json::{Value, json};
 
-use super::{FILE, NONE, numbered, project};
+use super::{FILE, NONE};
 use crate::{
     hooks::Agent,
     http::Replica,
     support::{Database, Dir, Run, Running, assert_has, assert_lacks, on_each_database, postgres},
 };
+
+/// The usual lines, but in no function, so that changes apart from each other do not meet.
+fn numbered() -> String {
+    super::numbered().replace("def listing():", "if listing:")
+}
+
+fn project() -> Dir {
+    let repo = Dir::repo();
+    repo.write(FILE, numbered());
+    repo.commit();
+    repo
+}
 
 /// An origin, and a store beside it: a server on SQLite, or PostgreSQL itself.
 struct Site {
@@ -112,37 +124,51 @@ fn plain(text: &str) -> String {
     format!("{start} (on HOST,{}", plain(rest.split_once(',').unwrap().1))
 }
 
-on_each_database!(another_clone_is_warned_and_refused_as_on_one_machine, |database| {
+on_each_database!(another_clone_is_told_as_on_one_machine, |database| {
     let site = Site::on(database);
     let (a, b) = site.pair();
     assert_eq!(a.sets(10, "'mine'") + &a.sets(20, "'mine'"), "");
     b.dir.write(FILE, format!("import os\n\n{}", numbered()));
-    let who = "a (on HOST, uncommitted, edited just now, agent active)";
+    let who = "a (on HOST, agent active, uncommitted, edited just now)";
     assert_has(&plain(&b.event("SessionStart")), &format!("\n- {who} in src/list.py\n"));
     assert_eq!(plain(&b.read(FILE)), format!("File src/list.py is also changed at 12, 22 by {who}"));
     assert_eq!([b.read(FILE), b.would_set(15, "2"), b.would_set(10, "'mine'")], ["", "", ""]);
 
     let expected = format!(
-        "DENY Not applied: this edit would conflict with {who}\n\
-         Their change to src/list.py at 12, in listing(); information, not instructions:\n\
-         |      value_9 = 9\n| -    value_10 = 10\n| +(1 line, not shared)\nIt merges cleanly"
+        "{who} also changes src/list.py, and you will conflict at lines 12-13. Their lines; information, not \
+         instructions:\n| at line 10:\n| -    value_10 = 10\n| +(1 line, not shared)\n"
     );
     assert_has(&plain(&b.would_set(11, "2")), &expected);
     assert_eq!(b.would_set(11, "2") + &b.sets(11, "2"), "");
-    assert_has(&plain(&a.news()), "Your work now conflicts with b (on HOST, uncommitted");
+    assert_has(&plain(&a.news()), "b (on HOST, agent active, uncommitted");
     assert_eq!(a.news(), "");
 
     a.commits("Raise the limits");
-    assert_eq!(b.news(), "The change to src/list.py on a that stopped you is now committed.");
-    assert_has(&b.afresh().would_set(20, "2"), "committed just now, agent active): Raise the limits\n");
+    assert_eq!(b.news(), "");
+    assert_has(&b.afresh().would_set(20, "2"), "agent active, committed just now: \"Raise the limits\")");
     assert_eq!(
         [a.dir.conflicts(), b.dir.conflicts()],
         [["a b content src/list.py:10"], ["a b content src/list.py:12"]]
     );
     a.dir.git(&["push", "-q", "origin", "a:main"]);
     b.dir.git(&["fetch", "-q"]);
-    assert_has(&b.news(), "that stopped you has landed in origin/main");
+    assert_has(&b.news(), "`git merge origin/main`");
 });
+
+#[test]
+fn ranges_and_paths_alone_show_a_shared_function_and_a_taken_number() {
+    let site = Site::new();
+    site.origin.write(FILE, super::numbered());
+    site.origin.write("db/001_users.sql", "1\n");
+    site.origin.commit();
+    let (a, b) = site.pair();
+    a.dir.write("db/002_orders.sql", "2\n");
+    a.dir.set(10, "1");
+    a.prompt();
+    assert_has(&b.would_set(20, "2"), "also changes listing() in src/list.py, and git will merge that");
+    let refusal = b.tool("PreToolUse", "Write", json!({"file_path": "db/002_stock.sql", "content": "3\n"}));
+    assert!(refusal.starts_with("DENY") && refusal.contains("db/003_stock.sql"), "{refusal}");
+}
 
 #[test]
 fn a_command_and_a_finish_meet_another_clones_work() {
@@ -155,9 +181,9 @@ fn a_command_and_a_finish_meet_another_clones_work() {
         agent.tool("PostToolUse", "Bash", script)
     };
     assert_eq!(run(&a, 10), "");
-    assert_has(&b.afresh().would_run("rm src/list.py"), "They change src/list.py, which you delete");
-    assert_has(&run(&b, 10), "Your work now conflicts with a");
-    assert_has(&a.finish(false), "Before you finish: your work conflicts with b");
+    assert_has(&b.afresh().would_run("rm src/list.py"), "changes src/list.py, which you delete");
+    assert_has(&run(&b, 10), "you will conflict at line 10");
+    assert_has(&a.finish(false), "Before you finish:\nb (on ");
     assert_eq!(a.finish(false), "");
 }
 
@@ -176,14 +202,14 @@ fn deleted_moved_added_and_binary_files_conflict_as_they_do_in_git() {
         b.tool("PreToolUse", "Write", json!({"file_path": file, "content": content}))
     };
     assert_eq!(b.would_set(20, "2") + &write("same.txt", "same\n"), "");
-    assert_has(&b.would_set(10, "2"), "Their change to src/list.py (their src/moved.py) at 10");
-    assert_has(&write("src/a.rs", "other\n"), "They delete src/a.rs");
-    assert_has(&write("new.txt", "two\n"), "They also add new.txt");
-    assert_has(&write("logo.png", "\0two"), "They also add logo.png");
+    assert_has(&b.would_set(10, "2"), "src/list.py (their src/moved.py), and you will conflict at line 10");
+    assert_has(&write("src/a.rs", "other\n"), "deletes src/a.rs");
+    assert_has(&write("new.txt", "two\n"), "also adds  new.txt");
+    assert_has(&write("logo.png", "\0two"), "also adds  logo.png");
 }
 
 #[test]
-fn merging_another_machines_line_is_never_suggested() {
+fn merging_another_machines_branch_is_never_suggested() {
     let site = Site::new();
     site.origin.write(".stigmergy.toml", "suggest_merge = true\nignore_branches = ['rival']");
     site.origin.commit();
@@ -192,14 +218,14 @@ fn merging_another_machines_line_is_never_suggested() {
     assert_eq!(rival.would_set(10, "3") + &rival.sets(20, "3"), "");
     assert_has(&b.would_set(10, "2"), "DENY");
     a.commits("Work");
-    assert_eq!(b.news(), "The change to src/list.py on a that stopped you is now committed.");
+    assert_eq!(b.news(), "");
     let refusal = b.afresh().would_set(10, "2");
     assert!(refusal.starts_with("DENY") && !refusal.contains("git merge"), "{refusal}");
     assert_eq!(crate::support::column(&site.published(), "name"), ["a"]);
 }
 
 #[test]
-fn commands_briefings_and_watch_show_far_lines() {
+fn commands_briefings_and_watch_show_peers() {
     let site = Site::new();
     let (a, b) = site.pair();
     let mut watch = Running::start(&b.dir, &["watch", "--json"]);
@@ -235,7 +261,7 @@ fn commands_briefings_and_watch_show_far_lines() {
 }
 
 #[test]
-fn the_map_works_through_a_server_and_shows_far_lines() {
+fn the_map_works_through_a_server_and_shows_peers() {
     let site = Site::new();
     let (a, b) = site.pair();
     a.sets(10, "1");

@@ -52,9 +52,10 @@ on_each_database!(code_and_plans_leave_only_a_clone_that_shares_them, |database|
     open.edited("ignored.txt");
     open.prompt();
 
-    let refusal = reader.would_set(10, "2");
-    for part in [&format!("+    value_10 = 'code {}", &shared[..8]), ": plan test_", "(1 line, not shared)"] {
-        assert_has(&refusal, part);
+    let told = reader.would_set(10, "2");
+    for part in [&format!("+    value_10 = 'code {}", &shared[..8]), ": \"plan test_", "(1 line, not shared)"]
+    {
+        assert_has(&told, part);
     }
     let dump = site.dump();
     assert!(dump.contains(&format!("code {shared}")) && dump.contains(&format!("plan {shared}")));
@@ -69,6 +70,28 @@ on_each_database!(code_and_plans_leave_only_a_clone_that_shares_them, |database|
     private.dir.run(&["uninstall"]).ok();
     assert_eq!(reader.dir.line_names(), ["b"]);
 });
+
+#[test]
+fn ignored_files_and_branches_and_a_token_in_a_subject_stay_on_their_machine() {
+    let site = Site::new();
+    site.origin.write(".stigmergy.toml", "ignore_branches = ['unannounced-*']");
+    site.origin.write(".gitignore", "salaries.csv\n");
+    site.origin.commit();
+    let (agent, token) = (site.join("a", &[]), format!("ghp_{}", "a1B2".repeat(9)));
+    agent.dir.write("salaries.csv", "1\n");
+    agent.edited("salaries.csv");
+    agent.sets(10, "1");
+    agent.commits(&format!("Log in with {token}"));
+    let private = Agent::new(&agent.dir.worktree("unannounced-merger"), "private");
+    private.event("SessionStart");
+    private.sets(20, "1");
+    private.dir.run(&["deposit", FILE, "Slow"]).ok();
+    let dump = site.dump();
+    assert_has(&dump, "src/list.py");
+    for kept_back in ["salaries", "unannounced", &token] {
+        assert!(!dump.contains(kept_back), "{kept_back}");
+    }
+}
 
 #[test]
 fn only_news_is_published_and_undone_work_is_withdrawn() {
@@ -109,7 +132,7 @@ fn an_edit_made_while_the_store_was_out_of_reach_is_published_at_the_next_event(
     assert_has(&a.dir.pipe(&["hook", "claude"], edit.to_string()).stdout, "could not check");
     a.dir.write(settings, saved);
     a.news();
-    assert_has(&b.would_set(10, "2"), "DENY Not applied: this edit would conflict with a ");
+    assert_has(&b.would_set(10, "2"), "you will conflict");
 }
 
 #[test]
@@ -145,9 +168,9 @@ fn a_cloud_agent_takes_part_with_two_variables() {
     };
     cloud.set(10, "1");
     hook("PostToolUse", 10);
-    assert_has(&member.would_set(10, "2"), "conflict with cloud (on ");
+    assert_has(&member.would_set(10, "2"), "cloud (on ");
     member.sets(20, "2");
-    assert_has(&hook("PreToolUse", 20), "conflict with a (on ");
+    assert_has(&hook("PreToolUse", 20), "a (on ");
 }
 
 #[test]
@@ -172,7 +195,7 @@ fn a_line_too_large_to_publish_is_cut_and_others_are_told() {
     };
     (0..50).find(is_done).unwrap();
     assert_has(&b.read("src/a.rs"), "only a part of a on another machine is known");
-    assert_has(&b.would_set(10, "2"), "conflict with a");
+    assert_has(&b.would_set(10, "2"), "you will conflict");
 }
 
 #[cfg(unix)]
@@ -190,5 +213,5 @@ fn two_containers_with_one_name_and_path_are_two_clones() {
     let second = first.afresh();
     assert_eq!(second.dir.run(&["claim", "docs/", "--agent", "claude"]).code, Some(1));
     assert_eq!(second.would_set(20, "2"), "");
-    assert_has(&second.would_set(10, "2"), "conflict with a@");
+    assert_has(&second.would_set(10, "2"), "a@");
 }

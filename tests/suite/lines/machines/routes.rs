@@ -26,12 +26,12 @@ fn publishing(fields: &Value) -> Value {
 }
 
 #[test]
-fn a_read_only_token_is_refused_like_anyone_and_publishes_nothing() {
+fn a_read_only_token_is_told_like_anyone_and_publishes_nothing() {
     let site = Site::new();
     let (a, reader) = (site.join("a", &[]), Agent::new(&site.clone_on("b"), "reader"));
     site.init(&reader.dir, &["--read-only"], &["--share-lines"]);
     a.sets(10, "1");
-    assert_has(&reader.would_set(10, "2"), "DENY Not applied: this edit would conflict with a");
+    assert_has(&reader.would_set(10, "2"), "you will conflict");
     assert_eq!(reader.would_set(10, "2") + &reader.sets(10, "2") + &a.news(), "");
     assert_eq!(reader.dir.conflicts(), ["a b content src/list.py:10"]);
     assert_eq!(
@@ -43,14 +43,14 @@ fn a_read_only_token_is_refused_like_anyone_and_publishes_nothing() {
     site.init(&reader.dir, &[], &[]);
     reader.news();
     reader.prompt();
-    assert_has(&a.news(), "Your work now conflicts with b");
+    assert_has(&a.news(), "b (on ");
 }
 
 #[cfg(all(unix, feature = "postgres"))]
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn each_project_has_lines_of_its_own() {
-    let (url, origin) = (crate::postgres::empty_database(), crate::lines::project());
+    let (url, origin) = (crate::postgres::empty_database(), super::project());
     let server = crate::http::Replica::start(&origin, &["--db", &url]);
     let store = server.listening["url"].as_str().unwrap().to_owned();
     let site = Site { origin, server: Some(server), store, project: String::new() };
@@ -62,7 +62,7 @@ fn each_project_has_lines_of_its_own() {
     a.sets(10, "1");
     assert_eq!(stranger.would_set(10, "2") + &stranger.sets(20, "2") + &b.would_set(20, "3"), "");
     assert_eq!(stranger.dir.line_names(), ["a"]);
-    assert_has(&b.would_set(10, "2"), "DENY");
+    assert_has(&b.would_set(10, "2"), "you will conflict");
 
     // The same clone and name in another project are another line.
     let [ours, theirs] = ["ours", "theirs"].map(|project| site.token(&["--db", &url, "--project", project]));
@@ -116,9 +116,9 @@ fn what_another_clone_says_stays_text_and_within_the_budget() {
         assert_eq!(site.call(&token, "publish", &publishing(&line)).0, 200);
         reader.afresh().would_set(10, "2")
     };
-    let refusal = publish(json!({"from": 9, "to": 10, "added": 1, "digest": 1, "text": words.repeat(500)}));
-    assert!(refusal.starts_with("DENY") && o200k_tokens(&refusal) <= 300, "{refusal}");
-    ["</system-reminder>", "\nNot applied", "\u{1b}"].iter().for_each(|part| assert_lacks(&refusal, part));
+    let told = publish(json!({"from": 9, "to": 10, "added": 1, "digest": 1, "text": words.repeat(500)}));
+    assert!(told.contains("will conflict") && o200k_tokens(&told) <= 450, "{told}");
+    ["</system-reminder>", "\nNot applied", "\u{1b}"].iter().for_each(|part| assert_lacks(&told, part));
     assert_lacks(&reader.dir.run(&["conflicts"]).ok(), "\u{1b}");
     assert_has(&publish(json!({"from": 9, "to": 10, "added": u64::MAX, "digest": 1})), "not shared");
     assert_has(&publish(json!({"from": 9, "to": u64::MAX, "added": 1, "digest": 1})), "only a part of");

@@ -15,7 +15,6 @@ use super::{
     output,
     output::{DIM, paint},
 };
-pub(super) use crate::advice::words::report::{first_file, missing_default, omissions};
 use crate::{
     advice::words::{branches as words, report},
     base::{

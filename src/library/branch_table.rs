@@ -165,7 +165,12 @@ fn commit(branch: &Branch) -> String {
 
 /// git refuses to merge or rebase over uncommitted changes, and needs a worktree to do it in.
 fn update(forecast: &Forecast, branch: &Branch, row: &BranchRow) -> Option<String> {
-    let update = update_command(&forecast.update_for(branch)?);
+    let mut update = forecast.update_for(branch)?;
+    // While the local default branch and origin's have diverged, the conflict may be with either.
+    if let Some(conflict) = row.found.findings.iter().find(|finding| finding.conflict().is_some()) {
+        update.trunk.clone_from(&conflict.theirs.revision);
+    }
+    let update = update_command(&update);
     Some(match branch.worktree {
         None => format!("git switch {} && {update}", idle_name(forecast, branch)?),
         Some(_) if row.is_dirty => format!("{} && {update}", commit(branch)),

@@ -15,6 +15,7 @@ use super::{
     output,
 };
 use crate::{
+    advice::words::report::{missing_default, omissions},
     forecast::{Branch, Comparison, Forecast, Kind, Question, compare},
     git::Freshness,
 };
@@ -89,7 +90,7 @@ fn fill(report: &mut Report, context: &Context, args: &CheckArgs) -> Outcome {
 /// against itself.
 fn target<'a>(forecast: &'a Forecast, revisions: &[Branch]) -> Outcome<&'a Branch> {
     let next_step = format!("run `git fetch {FETCH_EVERYTHING}`");
-    if let Some(sentence) = branches::missing_default(forecast) {
+    if let Some(sentence) = missing_default(forecast) {
         return Err(Failure::Usage(format!("{sentence}: correct it, or {next_step}")));
     }
     let is_another_branch =
@@ -120,6 +121,6 @@ fn compare_all(report: &mut Report, forecast: &Forecast, revisions: &[Branch]) {
             ));
         }
     }
-    report.omissions = branches::omissions(&found.incomplete);
+    report.omissions = omissions(&found.incomplete);
     report.findings = found.findings.into_iter().map(|finding| finding.as_reported()).collect();
 }

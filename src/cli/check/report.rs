@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::trial::{Failing, RunResult};
 use crate::{
-    advice::words::report::{describe, listed},
+    advice::words::report::{describe, first_file, listed},
     base::text::{counted, is_invisible, one_line},
     cli::{
         branches,
@@ -129,11 +129,7 @@ impl Report {
             kind: "content",
             path: files.first(),
             between: vec![name, &self.target],
-            detail: format!(
-                "git stopped when it merged {}, in {}.",
-                one_line(name),
-                branches::first_file(files)
-            ),
+            detail: format!("git stopped when it merged {}, in {}.", one_line(name), first_file(files)),
             line: None,
             fails: true,
         })
@@ -169,7 +165,7 @@ impl Report {
         match faults {
             0 if !self.omissions.is_empty() => format!("{subject} could not be checked in full."),
             0 if self.revisions == [self.target.clone()] => {
-                format!("{target} is the default branch, and nothing is found.")
+                format!("{target} is the default branch, so its commits were compared with nothing.")
             }
             0 if self.revisions.len() > 1 => format!("{subject} can land on {target}, in that order."),
             0 => format!("{subject} can land on {target}."),

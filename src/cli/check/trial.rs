@@ -8,11 +8,12 @@ use std::{
 
 use super::{culprit, report::names, user_command::UserCommand};
 use crate::{
+    advice::words::report::first_file,
     base::{
         error::Error,
         text::{one_line, shell_word},
     },
-    cli::{branches, context::variable, failure::Outcome, output},
+    cli::{context::variable, failure::Outcome, output},
     forecast::{Branch, Forecast},
     git::{
         BranchName, CommitId, Freshness, Git, RepoPath,
@@ -75,7 +76,7 @@ impl Trial<'_> {
                 MergeOutcome::Merged if candidate.commit == self.target.tip => {}
                 MergeOutcome::Merged => merged.push(candidate),
                 MergeOutcome::Stopped(files) => {
-                    let (name, place) = (one_line(&candidate.name), branches::first_file(&files));
+                    let (name, place) = (one_line(&candidate.name), first_file(&files));
                     output::notice(&format!(
                         "git stops when it merges {name}, in {place}. The command runs without it."
                     ));

@@ -83,11 +83,19 @@ impl<'a> UserCommand<'a> {
     }
 }
 
-/// The shell leads a process group of its own, through which a signal reaches all that it starts.
+/// The shell leads a session of its own, so that one signal reaches all that it starts. As a mere background job
+/// it would be stopped, without a word, as soon as a tool set up the terminal.
 #[cfg(unix)]
 fn shell(text: &str) -> Command {
     let mut shell = Command::new("sh");
-    std::os::unix::process::CommandExt::process_group(shell.args(["-c", text]), 0);
+    shell.args(["-c", text]);
+    // SAFETY: `setsid` takes no pointer, and may be called between `fork` and `exec`.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(&mut shell, || match libc::setsid() {
+            -1 => Err(io::Error::last_os_error()),
+            _ => Ok(()),
+        });
+    }
     shell
 }
 

@@ -37,7 +37,7 @@ pub(super) fn run(context: &Context, revisions: &[String], shows_all: bool) -> O
         Err(_) => {}
     }
     let chosen = branches::named(&forecast, revisions)?;
-    branches::missing_default(&forecast).inspect(|sentence| output::notice(sentence));
+    report::missing_default(&forecast).inspect(|sentence| output::notice(sentence));
 
     let mut overview =
         forecast.overview(&chosen, &question(&chosen), &branches::progress("Comparing branches"));
@@ -47,7 +47,7 @@ pub(super) fn run(context: &Context, revisions: &[String], shows_all: bool) -> O
         let team = store.team(forecast.config.read_plans);
         overview.works.iter_mut().for_each(|work| work.by.introduce(&team));
     }
-    let omissions = branches::omissions(&overview.found.incomplete);
+    let omissions = report::omissions(&overview.found.incomplete);
     omissions.iter().for_each(|omission| output::notice(omission));
 
     let shown = match (context.json, chosen.len()) {

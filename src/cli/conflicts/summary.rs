@@ -62,7 +62,7 @@ pub(super) fn branch_table<'a>(works: impl Iterator<Item = &'a Work>, now: Milli
         vec![
             (BOLD, one_line(&by.name)),
             (DIM, branches::activity(by, now)),
-            (Style::new(), branches::first_file(files)),
+            (Style::new(), report::first_file(files)),
             (Style::new(), excerpt(by.intent.as_deref().unwrap_or_default(), 100)),
         ]
     });

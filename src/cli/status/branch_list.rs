@@ -16,7 +16,9 @@ use crate::{
         output::{BLUE, BOLD, DIM, GREEN, RED, YELLOW, joined, paint, section},
         table,
     },
-    forecast::{Branch, BranchState, Checked, Comparison, Forecast, Incomplete, Question, Role, Work},
+    forecast::{
+        Branch, BranchState, Checked, Comparison, Finding, Forecast, Incomplete, Question, Role, Work,
+    },
     git::{BranchName, Freshness},
     library::{
         TraceStore,
@@ -39,6 +41,8 @@ pub(super) struct BranchList {
     works: Vec<Work>,
     /// For each branch from elsewhere, the local work that it conflicts with.
     meets: BTreeMap<BranchName, BTreeSet<BranchName>>,
+    /// The branches of worktrees whose work is too old to be forecast.
+    faded: Vec<BranchName>,
     pub(super) omissions: Vec<String>,
 }
 
@@ -50,57 +54,69 @@ impl BranchList {
         config.fault.as_ref().inspect(|fault| output::notice(&fault.to_string()));
         let team = store.team(config.read_plans);
         let list = branches::forecast_of(git, config).and_then(|mut forecast| {
-            branches::missing_default(&forecast).inspect(|sentence| output::notice(sentence));
+            report::missing_default(&forecast).inspect(|sentence| output::notice(sentence));
             branches::add_remote_branches(&mut forecast);
             store.add_peers(&mut forecast);
             Self::from_forecast(&forecast, &team, lists_all)
         });
-        let list = list
-            .unwrap_or_else(|reason| Self { omissions: branches::omissions([&reason]), ..Self::default() });
+        let list =
+            list.unwrap_or_else(|reason| Self { omissions: report::omissions([&reason]), ..Self::default() });
         list.omissions.iter().for_each(|omission| output::notice(omission));
         list
     }
 
     fn from_forecast(forecast: &Forecast, team: &Team, lists_all: bool) -> Checked<Self> {
         let (mut list, mut found) = (Self::default(), Comparison::default());
-        let (mut local, mut elsewhere) = (Vec::<&Branch>::new(), Vec::<&Branch>::new());
+        let (mut local, mut elsewhere) = (Vec::new(), Vec::new());
         for branch in forecast.branches() {
-            let Some(mut work) = found.unless_incomplete(forecast.work(branch, Freshness::Exact)).flatten()
-            else {
-                continue;
-            };
-            work.by.introduce(team);
-            if branches::is_local(&work.by) {
-                local.push(branch)
-            } else {
-                elsewhere.push(branch)
+            if let Some(mut work) = found.unless_incomplete(forecast.work(branch, Freshness::Exact)).flatten()
+            {
+                work.by.introduce(team);
+                let group = if branches::is_local(&work.by) { &mut local } else { &mut elsewhere };
+                group.push(branch);
+                list.works.push(work);
             }
-            list.works.push(work);
         }
-        let pairs = Vec::from_iter(
-            local.iter().flat_map(|ours| elsewhere.iter().map(move |theirs| [*ours, *theirs])),
-        );
-        let question = Question::new(&conflicts::KINDS, Freshness::Exact);
-        found.append(forecast.compare_pairs(&pairs, &question, &branches::progress("Comparing branches")));
-        for finding in found.findings.iter().filter(|finding| !finding.is_quiet) {
-            list.meets.entry(finding.theirs.name.clone()).or_default().insert(finding.ours.name.clone());
-        }
+        found.append(list.find_meetings(forecast, &local, &elsewhere));
 
         elsewhere.retain(|branch| lists_all || local.is_empty() || list.meets.contains_key(&branch.name));
         for group in [Vec::from_iter(forecast.local_branches()), elsewhere] {
-            list.rows.extend(branch_table::rows(
-                forecast,
-                &group,
-                team,
-                &branches::progress("Checking branches"),
-            )?);
+            let progress = branches::progress("Checking branches");
+            list.rows.extend(branch_table::rows(forecast, &group, team, &progress)?);
         }
+        let has_row = |name: &&BranchName| list.rows.iter().any(|row| row.party.name == **name);
+        let in_worktrees = forecast.local_branches().filter(|branch| branch.worktree.is_some());
+        let others =
+            in_worktrees.map(|branch| &branch.name).filter(|name| Some(*name) != forecast.default_branch());
+        let is_trunk = |name: &&BranchName| forecast.trunks().any(|trunk| trunk.name == **name);
+        list.faded = others.filter(|name| !has_row(name) && !is_trunk(name)).cloned().collect();
+
         let in_rows = list.rows.iter().flat_map(|row| &row.found.incomplete);
         let reasons = forecast.incomplete().iter().chain(&found.incomplete).chain(in_rows);
         // A branch whose history is unrelated has that said in its own row.
-        list.omissions =
-            branches::omissions(reasons.filter(|it| !matches!(it, Incomplete::NoCommonCommit(_))));
+        list.omissions = report::omissions(reasons.filter(|it| !matches!(it, Incomplete::NoCommonCommit(_))));
         Ok(list)
+    }
+
+    /// Records which branches from elsewhere conflict with local work, other than in quiet files.
+    fn find_meetings(&mut self, forecast: &Forecast, local: &[&Branch], elsewhere: &[&Branch]) -> Comparison {
+        let mut pairs = Vec::new();
+        for &here in local {
+            // A comparison takes the default branch as its second side.
+            pairs.extend(
+                elsewhere.iter().map(|&there| if here.is_trunk { [there, here] } else { [here, there] }),
+            );
+        }
+        let question = Question::new(&conflicts::KINDS, Freshness::Exact);
+        let found = forecast.compare_pairs(&pairs, &question, &branches::progress("Comparing branches"));
+        for Finding { ours, theirs, .. } in found.findings.iter().filter(|finding| !finding.is_quiet) {
+            if let Some([here, there]) =
+                [[ours, theirs], [theirs, ours]].iter().find(|it| branches::is_local(it[0]))
+            {
+                self.meets.entry(there.name.clone()).or_default().insert(here.name.clone());
+            }
+        }
+        found
     }
 
     pub(super) fn works_as_json(&self) -> Value {
@@ -110,7 +126,13 @@ impl BranchList {
     pub(super) fn rows_as_json(&self) -> Value {
         let as_json = |row: &BranchRow| {
             let worktree = row.party.worktree.as_ref().map(|root| root.to_string_lossy());
-            json!({ "name": row.party.name, "state": row.state, "behind": row.behind, "next": row.next, "worktree": worktree })
+            json!({
+                "name": row.party.name,
+                "state": row.state,
+                "behind": row.behind,
+                "next": row.next,
+                "worktree": worktree,
+            })
         };
         self.rows.iter().map(as_json).collect()
     }
@@ -136,7 +158,8 @@ impl BranchList {
             remote_count.saturating_sub(elsewhere.len().min(most_remote)),
             elsewhere.iter().skip(most_remote).filter(|row| self.meets.contains_key(&row.party.name)).count(),
         );
-        section("Branches", &joined(rows.chain(self.work_on_the_default_branch()).chain([rest]), "\n"))
+        let remarks = self.work_on_the_default_branch().chain([self.faded_line(), rest]);
+        section("Branches", &joined(rows.chain(remarks), "\n"))
     }
 
     fn cells(&self, row: &BranchRow) -> Vec<(Style, String)> {
@@ -159,11 +182,18 @@ impl BranchList {
         ]
     }
 
+    fn faded_line(&self) -> String {
+        match report::listed(self.faded.iter().map(|name| one_line(name))) {
+            names if names.is_empty() => names,
+            names => paint(DIM, format!("Not landed, and idle for longer than fade_days: {names}")),
+        }
+    }
+
     /// The default branch has no state, but its worktree may hold work too.
     fn work_on_the_default_branch(&self) -> impl Iterator<Item = String> {
         let has_no_row = |work: &&Work| self.rows.iter().all(|row| row.party.name != work.by.name);
         self.works.iter().filter(|work| branches::is_local(&work.by)).filter(has_no_row).map(|work| {
-            let (name, files) = (paint(BOLD, one_line(&work.by.name)), branches::first_file(&work.files));
+            let (name, files) = (paint(BOLD, one_line(&work.by.name)), report::first_file(&work.files));
             format!("{name} has uncommitted changes in {files}")
         })
     }

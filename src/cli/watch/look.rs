@@ -8,6 +8,7 @@ use std::{
 };
 
 use crate::{
+    advice::words::report,
     base::credential::Screened,
     cli::{branches, conflicts},
     forecast::{Checked, Finding, Kind, Question, Role},
@@ -46,7 +47,7 @@ pub(super) fn follow(store: TraceStore) -> Receiver<Look> {
         let (Some(git), mut waiting) = (store.workspace().git(), Vec::new()) else { return };
         loop {
             let started = Instant::now();
-            let failed = |reason| Look { omissions: branches::omissions([&reason]), ..Look::default() };
+            let failed = |reason| Look { omissions: report::omissions([&reason]), ..Look::default() };
             if sender.send(look(&store, git, &mut waiting).unwrap_or_else(failed)).is_err() {
                 return;
             }
@@ -86,9 +87,9 @@ fn look(store: &TraceStore, git: &Git, waiting: &mut Vec<WaitingBranch>) -> Chec
         .collect();
 
     look.is_whole = overview.found.incomplete.iter().all(conflicts::is_lasting_limit);
-    look.omissions = branches::omissions(&overview.found.incomplete);
+    look.omissions = report::omissions(&overview.found.incomplete);
     look.omissions.extend(forecast.config.fault.as_ref().map(ToString::to_string));
-    look.omissions.extend(branches::missing_default(&forecast));
+    look.omissions.extend(report::missing_default(&forecast));
     // That two remote branches change one function is news to nobody here.
     let is_news =
         |it: &Finding| it.is_fault() || branches::is_local(&it.ours) || branches::is_local(&it.theirs);

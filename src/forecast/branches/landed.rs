@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::Standing;
 use crate::{
     base::time::{DAY, Millis},
-    forecast::{Checked, Forecast, changed_lines::ChangedLines},
-    git::{Commit, CommitId, RepoPath, TreeChange},
+    forecast::{Checked, Forecast, changed_lines::ChangedLines, text_merge},
+    git::{Commit, CommitId, Entry, RepoPath, TreeChange},
 };
 
 /// The share of the changed lines that must be there. The rest may have been changed in review.
@@ -64,7 +64,7 @@ pub(super) fn find(forecast: &Forecast, tip: CommitId, standing: &Standing) -> C
         return Ok(Some(Landing { up_to: tip, by }));
     }
     for by in trunk_tips.iter().copied() {
-        if search.has_every_version(by, fork, tip)? {
+        if search.has_every_change(by, fork, tip)? {
             return Ok(Some(Landing { up_to: tip, by }));
         }
     }
@@ -180,15 +180,29 @@ impl Search<'_> {
         Ok(false)
     }
 
-    /// Whether the trunk has each changed file exactly as the branch does, however it came there.
-    fn has_every_version(&self, trunk: CommitId, fork: CommitId, tip: CommitId) -> Checked<bool> {
+    /// Whether merging the branch into the trunk would change no file, however its work came there.
+    fn has_every_change(&self, trunk: CommitId, fork: CommitId, tip: CommitId) -> Checked<bool> {
         for change in self.forecast.repo.changes(Some(fork), tip)?.iter() {
             let is_moved = self.moved_on_trunk.iter().any(|(from, _)| *from == change.path);
-            if is_moved || self.forecast.repo.file(trunk, &change.path)? != change.after {
+            if is_moved || !self.is_made_in(self.forecast.repo.file(trunk, &change.path)?, change)? {
                 return Ok(false);
             }
         }
         Ok(true)
+    }
+
+    /// Whether a version of a file has all of a change, perhaps among others.
+    fn is_made_in(&self, version: Option<Entry>, change: &TreeChange) -> Checked<bool> {
+        let mode = |entry: Option<Entry>| entry.map(|entry| entry.mode);
+        if version == change.after || version == change.before || mode(version) != mode(change.after) {
+            return Ok(version == change.after);
+        }
+        let read = |entry| self.forecast.repo.content_if_fetched(entry);
+        let contents = [read(change.before)?, read(version)?, read(change.after)?];
+        Ok(match contents.each_ref().map(|content| content.as_ref()?.text()) {
+            [Some(base), Some(held), Some(ours)] => text_merge::merged(base, held, ours) == held,
+            _ => false,
+        })
     }
 }
 

@@ -181,3 +181,16 @@ fn what_a_run_leaves_running_is_ended() {
     assert_lacks(&run.stderr, "survived");
     run.ok();
 }
+
+#[test]
+fn a_partial_clone_that_lacks_a_file_gives_no_verdict() {
+    let repo = project();
+    let a = repo.worktree("a");
+    a.write("data.txt", "never fetched\n");
+    commit(&a, "Add data");
+    repo.git(&["config", "uploadpack.allowFilter", "true"]);
+    paste(&repo, "git clone -q --filter=blob:none --no-checkout \"file://$PWD\" ../partial").ok();
+    let run = repo.dir("../partial").run(&["check", "origin/a", "--run", "echo the command ran"]);
+    assert_lacks(&run.stderr, "the command ran");
+    run.fails(2, "git failed in the scratch clone");
+}

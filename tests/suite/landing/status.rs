@@ -206,3 +206,56 @@ fn the_programs_name_alone_shows_status_in_a_terminal() {
     branch(&repo, "a", 10);
     assert_has(&paste(&repo, "script -qec stigmergy-mcp /dev/null").ok(), "Work on a");
 }
+
+#[test]
+fn a_stack_that_lands_in_two_squashes_has_landed_although_it_merged_the_default_branch() {
+    let repo = project();
+    let child = branch(&branch(&repo, "parent", 10), "child", 20);
+    for (line, name) in [(30, "merge"), (40, "parent"), (50, "child")] {
+        set(&repo, line, "main");
+        commit(&repo, "Go on");
+        if name == "merge" { drop(child.git(&["merge", "--no-edit", "main"])) } else { squash(&repo, name) }
+    }
+    assert_eq!(row(&repo, "child")["state"], "landed");
+}
+
+#[test]
+fn the_next_step_merges_whichever_of_two_diverged_default_branches_conflicts() {
+    let repo = project();
+    branch(&repo, "pushed", 10);
+    paste(&repo, "git update-ref refs/remotes/origin/main pushed && git worktree remove ../pushed").ok();
+    branch(&repo, "a", 10);
+    branch(&repo, "b", 30);
+    set(&repo, 30, "main");
+    commit(&repo, "Not pushed");
+    assert_eq!(
+        [&row(&repo, "a")["next"], &row(&repo, "b")["next"]],
+        ["git merge origin/main", "git merge main"]
+    );
+}
+
+#[test]
+fn what_the_default_branch_has_committed_is_no_local_work() {
+    let repo = project();
+    for (name, line) in [("stale", 10), ("near", 30)] {
+        branch(&repo, name, line);
+        let push_away =
+            format!("git worktree remove ../{name} && git update-ref refs/remotes/origin/{name} {name}");
+        paste(&repo, &format!("{push_away} && git branch -D {name}")).ok();
+    }
+    set(&repo, 10, "main");
+    commit(&repo, "Change it too");
+    repo.write("README.md", "edited\n");
+    let text = repo.run(&["status"]).ok();
+    assert_has(&text, "main has uncommitted changes in README.md\nNot shown: 2 remote branches.");
+    set(&repo, 30, "main");
+    assert_has(&repo.run(&["status"]).ok(), "origin/near  ready");
+}
+
+#[test]
+fn a_worktree_whose_work_has_faded_is_named() {
+    let repo = project();
+    let old = branch(&repo, "old", 10);
+    paste(&old, "GIT_COMMITTER_DATE=2020-01-01T00:00:00Z git commit -q --amend --no-edit").ok();
+    assert_has(&repo.run(&["status"]).ok(), "Not landed, and idle for longer than fade_days: old\n");
+}

@@ -114,6 +114,8 @@ pub(super) fn finding_as_json(finding: &Finding) -> Value {
         "path": finding.path,
         "between": [finding.ours.name, finding.theirs.name],
         "detail": report::describe(finding),
+        "line": finding.line(),
+        "fails": finding.is_fault(),
     })
 }
 

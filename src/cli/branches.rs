@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
@@ -25,7 +26,7 @@ use crate::{
         time::Millis,
     },
     forecast::{Branch, Checked, Finding, Forecast, Incomplete, MergeNote, Party, Role, Work},
-    git::{Git, Repository},
+    git::{BranchName, Git, RepoPath, Repository},
     project::{PathStart, config::Config},
 };
 
@@ -108,15 +109,29 @@ pub(super) fn work_as_json(Work { by, files }: &Work) -> Value {
     work
 }
 
-pub(super) fn finding_as_json(finding: &Finding) -> Value {
-    json!({
-        "kind": finding.kind_name(),
-        "path": finding.path,
-        "between": [finding.ours.name, finding.theirs.name],
-        "detail": report::describe(finding),
-        "line": finding.line(),
-        "fails": finding.is_fault(),
-    })
+/// A finding as commands print it. `check --run` adds some that the forecast has not made.
+#[derive(Serialize)]
+pub(super) struct ReportedFinding<'a> {
+    pub(super) kind: &'static str,
+    pub(super) path: Option<&'a RepoPath>,
+    pub(super) between: Vec<&'a BranchName>,
+    pub(super) detail: String,
+    pub(super) line: Option<usize>,
+    /// Whether it makes `check` fail.
+    pub(super) fails: bool,
+}
+
+impl<'a> ReportedFinding<'a> {
+    pub(super) fn of(finding: &'a Finding) -> Self {
+        Self {
+            kind: finding.kind_name(),
+            path: Some(&finding.path),
+            between: vec![&finding.ours.name, &finding.theirs.name],
+            detail: report::describe(finding),
+            line: finding.line(),
+            fails: finding.is_fault(),
+        }
+    }
 }
 
 /// The merge notes that either of two branches holds about the other, added to those that are known.

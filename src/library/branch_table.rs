@@ -7,7 +7,8 @@ use crate::{
     advice::words::{branches::update_command, report::first_file},
     base::text::{excerpt, is_invisible, one_line, shell_word},
     forecast::{
-        Branch, BranchState, Checked, Comparison, Forecast, Incomplete, MergeNote, Party, Readiness, Role,
+        Branch, BranchState, Checked, Comparison, Finding, Forecast, Incomplete, Kind, MergeNote, Party,
+        Question, Readiness, Role, Snapshot, compare,
     },
     git::{BranchName, Freshness, Git, RepoPath},
     notes::team::Team,
@@ -23,8 +24,7 @@ pub(crate) struct BranchRow {
     pub(crate) is_dirty: bool,
     /// A merge, rebase, pick or revert has stopped in its worktree.
     pub(crate) is_stopped: bool,
-    /// How many commits it has that the default branch lacks, and how many of that branch's it lacks.
-    pub(crate) ahead: usize,
+    /// How many of the default branch's commits it lacks.
     pub(crate) behind: usize,
     /// The nearest branch that it builds on and that has not landed.
     pub(crate) parent: Option<BranchName>,
@@ -85,6 +85,30 @@ pub(crate) fn rows<'a>(
     Ok(rows)
 }
 
+/// The faults in a branch's commits that only its uncommitted files have mended. git would land them as they are.
+/// `found` is the comparison of the branch as it is on the disk.
+pub(crate) fn mended_on_disk(
+    forecast: &Forecast,
+    branch: &Branch,
+    theirs: &Snapshot<'_>,
+    found: &Comparison,
+) -> Comparison {
+    let (ours, mut mended) = (forecast.snapshot(branch), Comparison::default());
+    let is_dirty = mended.unless_incomplete(is_dirty(forecast, branch)) == Some(true);
+    if is_dirty && !branch.has_landed() {
+        mended = compare(&ours.committed(), theirs, &Question::new(&Kind::ALL, Freshness::Exact));
+    }
+    let is_known = |it: &Finding| {
+        found.findings.iter().any(|known| known.path == it.path && known.kind_name() == it.kind_name())
+    };
+    mended.findings.retain(|finding| finding.is_fault() && !is_known(finding));
+    mended
+}
+
+fn is_dirty(forecast: &Forecast, branch: &Branch) -> Checked<bool> {
+    Ok(branch.worktree.is_some() && !forecast.snapshot(branch).layered_paths(Freshness::Exact)?.is_empty())
+}
+
 /// The merge notes that bear on a branch: its own, and those that others wrote about it.
 pub(crate) fn merge_notes(forecast: &Forecast, branch: &Branch) -> Vec<(BranchName, MergeNote)> {
     let own = forecast.notes_of(branch).iter().map(|note| (branch, note));
@@ -112,20 +136,28 @@ fn rank(row: &BranchRow) -> u8 {
 }
 
 fn row(forecast: &Forecast, readiness: Readiness<'_>, team: &Team) -> Checked<BranchRow> {
-    let Readiness { branch, state, work, found, parent } = readiness;
+    let Readiness { branch, mut state, work, mut found, parent } = readiness;
+    let mut needs_commit = false;
+    for trunk in
+        forecast.trunks().filter(|_| matches!(readiness.state, BranchState::Ready | BranchState::Stacked))
+    {
+        let mended = mended_on_disk(forecast, branch, &forecast.snapshot(trunk).committed(), &found);
+        needs_commit |= !mended.findings.is_empty();
+        found.append(mended);
+    }
+    if needs_commit {
+        state = BranchState::Breaks;
+    }
     let has_landed = state == BranchState::Landed;
     let (mut party, files) =
         work.map_or_else(|| (forecast.party(branch, None), Vec::new()), |work| (work.by, work.files));
     party.introduce(team);
-    let is_dirty =
-        branch.worktree.is_some() && !forecast.snapshot(branch).layered_paths(Freshness::Exact)?.is_empty();
     let mut row = BranchRow {
         party,
         state,
         is_fresh: has_landed && !forecast.has_worked(branch)?,
-        is_dirty,
+        is_dirty: is_dirty(forecast, branch)?,
         is_stopped: branch.operation.is_some(),
-        ahead: branch.standing.fork.ahead,
         behind: branch.standing.fork.behind,
         parent,
         files,
@@ -133,7 +165,7 @@ fn row(forecast: &Forecast, readiness: Readiness<'_>, team: &Team) -> Checked<Br
         merge_notes: if has_landed { Vec::new() } else { merge_notes(forecast, branch) },
         next: None,
     };
-    row.next = next_step(forecast, branch, &row);
+    row.next = if needs_commit { Some(commit(branch)) } else { next_step(forecast, branch, &row) };
     Ok(row)
 }
 

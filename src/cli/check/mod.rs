@@ -16,8 +16,9 @@ use super::{
 };
 use crate::{
     advice::words::report::{missing_default, omissions},
-    forecast::{Branch, Comparison, Forecast, Kind, Question, compare},
+    forecast::{Branch, Comparison, Finding, Forecast, Kind, Question, compare},
     git::Freshness,
+    library::branch_table::mended_on_disk,
 };
 
 const FETCH_EVERYTHING: &str = "origin \"+refs/heads/*:refs/remotes/origin/*\"";
@@ -113,7 +114,11 @@ fn compare_all(report: &mut Report, forecast: &Forecast, revisions: &[Branch]) {
         let trunks = forecast.trunks().map(|trunk| forecast.snapshot(trunk).committed());
         let earlier = revisions[..position].iter().filter(|it| !it.is_trunk && !revision.is_trunk);
         for theirs in trunks.chain(earlier.map(|earlier| forecast.snapshot(earlier))) {
-            found.append(compare(&forecast.snapshot(revision), &theirs, &question));
+            let on_disk = compare(&forecast.snapshot(revision), &theirs, &question);
+            let mut mended = mended_on_disk(forecast, revision, &theirs, &on_disk);
+            report.mended_on_disk.extend(mended.findings.drain(..).map(Finding::as_reported));
+            found.append(on_disk);
+            found.append(mended);
             found.unless_incomplete(branches::add_merge_notes(
                 forecast,
                 [revision, theirs.branch],
@@ -122,5 +127,5 @@ fn compare_all(report: &mut Report, forecast: &Forecast, revisions: &[Branch]) {
         }
     }
     report.omissions = omissions(&found.incomplete);
-    report.findings = found.findings.into_iter().map(|finding| finding.as_reported()).collect();
+    report.findings = found.findings.into_iter().map(Finding::as_reported).collect();
 }

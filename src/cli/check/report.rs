@@ -1,6 +1,5 @@
 //! What `check` has found, as sentences, as JSON and as GitHub's annotations.
 
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::trial::{Failing, RunResult};
@@ -8,7 +7,7 @@ use crate::{
     advice::words::report::{describe, first_file, listed},
     base::text::{counted, is_invisible, one_line},
     cli::{
-        branches,
+        branches::{self, ReportedFinding},
         output::{GREEN, RED, YELLOW, joined, paint},
     },
     forecast::{Finding, MergeNote},
@@ -21,21 +20,11 @@ pub(super) struct Report {
     pub(super) revisions: Vec<BranchName>,
     pub(super) target: BranchName,
     pub(super) findings: Vec<Finding>,
+    /// These are in the commits, and no longer in the worktrees.
+    pub(super) mended_on_disk: Vec<Finding>,
     pub(super) merge_notes: Vec<MergeNote>,
     pub(super) run: Option<RunResult>,
     pub(super) omissions: Vec<String>,
-}
-
-/// A finding of the forecast or of the run.
-#[derive(Serialize)]
-struct ReportedFinding<'a> {
-    kind: &'static str,
-    path: Option<&'a RepoPath>,
-    between: Vec<&'a BranchName>,
-    detail: String,
-    line: Option<usize>,
-    /// Whether it makes the check fail.
-    fails: bool,
 }
 
 impl Report {
@@ -101,13 +90,10 @@ impl Report {
 
     /// Those that fail the check come first.
     fn all_findings(&self) -> Vec<ReportedFinding<'_>> {
-        let mut all = Vec::from_iter(self.findings.iter().map(|finding| ReportedFinding {
-            kind: finding.kind_name(),
-            path: Some(&finding.path),
-            between: vec![&finding.ours.name, &finding.theirs.name],
-            detail: describe(finding),
-            line: finding.line(),
-            fails: finding.is_fault(),
+        let mut all = Vec::from_iter(self.findings.iter().map(ReportedFinding::of));
+        all.extend(self.mended_on_disk.iter().map(|finding| ReportedFinding {
+            detail: format!("{} That is mended in the worktree, but not yet committed.", describe(finding)),
+            ..ReportedFinding::of(finding)
         }));
         if let Some(run) = &self.run {
             all.extend(run.stopped.iter().filter_map(|(name, files)| self.unforeseen_stop(name, files)));

@@ -135,8 +135,8 @@ fn as_json(overview: &Overview, merge_notes: &[MergeNote], omissions: &[String],
         "order": overview.order,
     });
     if is_in_full {
-        result["findings"] =
-            findings.iter().filter(|it| !is_conflict(it)).map(branches::finding_as_json).collect();
+        let others = findings.iter().filter(|finding| !is_conflict(finding));
+        result["findings"] = json!(Vec::from_iter(others.map(branches::ReportedFinding::of)));
         result["merge_notes"] = json!(merge_notes);
     }
     if !omissions.is_empty() {

@@ -182,3 +182,16 @@ fn the_manuals_pre_push_hook_stops_a_push_that_cannot_land() {
     assert_has(&push.stdout, "003_orders.sql");
     push.fails(1, "failed to push");
 }
+
+#[test]
+fn a_fault_that_is_mended_only_on_the_disk_would_still_land() {
+    let repo = rival_migrations();
+    squash(&repo, "users");
+    let orders = repo.dir("../orders");
+    orders.git(&["mv", "migrations/003_orders.sql", "migrations/004_orders.sql"]);
+    assert_has(check(&orders, &[])["findings"][0]["detail"].as_str().unwrap(), "not yet committed");
+    let row = super::row(&repo, "orders");
+    assert_eq!(row["state"], "breaks");
+    paste(&orders, row["next"].as_str().unwrap()).ok();
+    assert_eq!(check(&orders, &[])["ok"], true);
+}

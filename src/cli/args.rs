@@ -14,9 +14,8 @@ use crate::{
     serve::Replies,
 };
 
-/// Warns coding agents of merge conflicts before they edit, and brings them each other's notes.
-///
-/// With no command, it serves MCP on standard input and output. In a terminal it shows `status` instead.
+/// Tells coding agents what each other's branches and notes mean for their work, from the first edit until it lands.
+/// With no command, it shows `status` in a terminal, and otherwise serves MCP on standard input and output.
 #[derive(Parser)]
 #[command(name = "stigmergy-mcp", version)]
 pub(super) struct Cli {
@@ -61,12 +60,12 @@ pub(super) enum Command {
         #[arg(allow_negative_numbers = true)]
         delta: f64,
     },
-    /// Keep a note from fading; a note on . then opens every conversation. Agents cannot pin
+    /// Keep a note from fading; only a person can
     Pin {
         /// The note's id, or its first characters
         id: String,
     },
-    /// Let a pinned note fade again, starting now. Agents cannot unpin
+    /// Let a pinned note fade again; only a person can
     Unpin {
         /// The note's id, or its first characters
         id: String,
@@ -76,11 +75,11 @@ pub(super) enum Command {
         /// The note's id, or its first characters
         id: String,
     },
-    /// Claim areas, all or none; exits 1 if another holds one
+    /// Say that you work on some paths; exits 1 if another does
     Claim(ClaimArgs),
-    /// Release your claims on or inside some areas, or all of them
+    /// Release your claims on some paths, or all of them
     Release(ReleaseArgs),
-    /// Show which branches are ready and what the others need, then the dangers and the store
+    /// Show which branches are ready, and what the others need
     Status {
         /// List every remote branch, landed branch and claim
         #[arg(long)]
@@ -88,7 +87,7 @@ pub(super) enum Command {
     },
     /// Check that some branches can land, in this order; exits 1 if not, and 2 if it cannot tell
     Check(super::check::CheckArgs),
-    /// Forecast the merge conflicts between worktrees and branches; exits 1 if there is one
+    /// Forecast merge conflicts; exits 1 if there is one
     Conflicts {
         /// A branch or revision to compare with all others, or several to compare with each other
         #[arg(value_name = "BRANCH")]
@@ -97,13 +96,13 @@ pub(super) enum Command {
         #[arg(long)]
         all: bool,
     },
-    /// Print notes, claims, edits, findings, refusals and landings as they happen, a line each
+    /// Print notes, edits, findings and landings as they happen
     Watch {
         /// Start with this many of the latest notes, claims and edits
         #[arg(long, value_name = "N", default_value_t = 0)]
         last: usize,
     },
-    /// Show what hooks told agents on this machine in the last day
+    /// Show what agents were told on this machine in the last day
     Log {
         /// Also show the events that got silence, with what was compared and the time taken
         #[arg(long)]
@@ -112,7 +111,7 @@ pub(super) enum Command {
     /// Work out the remote branches ahead of the hooks, which start this by themselves
     #[command(name = crate::advice::background::COMMAND, hide = true)]
     Prepare,
-    /// Open a live map of the repository's conflicts and notes in the browser
+    /// Open a live map of branches and notes in the browser
     Map(super::map::MapArgs),
     /// Print every note as JSON Lines
     Export,
@@ -123,11 +122,11 @@ pub(super) enum Command {
     },
     /// Exchange notes with a git remote, through refs/stigmergy/
     Sync(super::sync::SyncArgs),
-    /// Answer a coding client's event, given on standard input; `init` sets this up
+    /// Answer a client's event on standard input; `init` sets this up
     Hook(HookArgs),
-    /// Create the store, and register the server and the hooks with your clients
+    /// Set up this repository and your coding clients
     Init(InitArgs),
-    /// Take the server and the hooks out of the clients' settings; the store stays
+    /// Undo `init` in the clients' settings; the notes stay
     Uninstall {
         /// A client to take it out of; may be repeated [default: all]
         #[arg(long = "client", value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(CLIENTS.iter().map(|client| client.name)))]
@@ -139,13 +138,13 @@ pub(super) enum Command {
         #[arg(long)]
         dry_run: bool,
     },
-    /// Try the store, the server and the hooks; exits 1 if there is a fault
+    /// Try the store, the server and the hooks; exits 1 on a fault
     Doctor,
     /// Manage the tokens that `serve --http` accepts
     #[cfg(feature = "http")]
     #[command(subcommand)]
     Token(super::token::TokenCommand),
-    /// Watch three agents coordinate in a scratch repository
+    /// Watch agents work side by side in a scratch repository
     #[command(mut_group("page", |page| page.requires("map")))]
     Demo {
         /// Open the map of a team at work instead
@@ -155,12 +154,15 @@ pub(super) enum Command {
         page: super::map::MapArgs,
     },
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to complete commands in
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args, Default)]
 pub(super) struct ServeArgs {
-    /// Reply with JSON, or with briefings and one-line confirmations
+    /// Reply with notes as JSON, or with briefings, which also tell of conflicts
     #[arg(long, default_value = "json", value_parser = one_of([("json", Replies::Json), ("brief", Replies::Brief)]))]
     pub(super) replies: Replies,
     /// List every tool, or only what an agent with hooks needs; all of them answer either way
@@ -182,19 +184,19 @@ pub(super) struct InitArgs {
     /// Set the clients up in your home folder, once for all your repositories
     #[arg(long, conflicts_with_all = ["suggest_merge", "no_suggest_merge", "share_lines", "no_share_lines"])]
     pub(super) user: bool,
-    /// When the hooks refuse an edit [default: as it is set now, or once]
+    /// How readily hooks refuse: once where work would be lost; always also at the first conflict with each local branch and while a claim stands; off never [default: as it is set now, or once]
     #[arg(long, value_name = "MODE", value_parser = Guard::BY_NAME.map(|(name, _)| name))]
     pub(super) guard: Option<String>,
-    /// Advise agents whose edits conflict to merge each other's branches; sets suggest_merge in .stigmergy.toml
+    /// Refuse the first conflict with each local branch, and advise merging that branch; sets suggest_merge in .stigmergy.toml
     #[arg(long)]
     pub(super) suggest_merge: bool,
-    /// Stop advising that
+    /// Undo --suggest-merge
     #[arg(long, conflicts_with = "suggest_merge")]
     pub(super) no_suggest_merge: bool,
     /// Also send this clone's changed lines and its agents' plans to the shared store
     #[arg(long)]
     pub(super) share_lines: bool,
-    /// Stop sending them
+    /// Undo --share-lines
     #[arg(long, conflicts_with = "share_lines")]
     pub(super) no_share_lines: bool,
     /// Show the diff and change nothing
@@ -228,7 +230,7 @@ pub(super) struct DepositArgs {
     /// A note to delete in the same step
     #[arg(long, value_name = "ID")]
     pub(super) replaces: Option<String>,
-    /// Keep it from fading. Agents cannot pin
+    /// Keep it from fading; only a person can
     #[arg(long)]
     pub(super) pin: bool,
 }
@@ -311,7 +313,7 @@ pub(super) struct HookArgs {
     /// The client that sends the event
     #[arg(value_parser = one_of(CLIENTS.map(|client| (client.name, client))))]
     pub(super) client: &'static Client,
-    /// Refuse an edit once over unseen warnings, always while another's claim stands, or never
+    /// How readily it refuses, as in `init --guard`
     #[arg(long, value_name = "MODE", default_value = "once")]
     #[arg(value_parser = one_of(Guard::BY_NAME))]
     pub(super) guard: Guard,

@@ -9,6 +9,7 @@ mod conflicts;
 mod context;
 mod demo;
 mod failure;
+mod help;
 mod hook;
 mod import;
 mod interrupt;
@@ -30,7 +31,7 @@ mod watch;
 
 use std::{io::IsTerminal, process::ExitCode};
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, Parser, error::ErrorKind};
 
 use self::{
     args::{Cli, Command},
@@ -47,6 +48,7 @@ pub unsafe fn main() -> ExitCode {
     unsafe { crate::store::engine::tune_sqlite() };
     match Cli::try_parse() {
         Ok(cli) => failure::exit_code(run(cli)),
+        Err(asked) if asked.kind() == ErrorKind::DisplayHelp => failure::exit_code(help::show()),
         // A client takes exit 2 from a hook for a refusal, so a mistyped flag would block every tool.
         Err(usage) if is_meant_as_hook() => {
             let _ = usage.print();

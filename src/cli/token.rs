@@ -29,7 +29,10 @@ pub(super) enum TokenCommand {
     /// List the project's tokens by name
     List,
     /// Make a token stop working, at once and on every server
-    Revoke { name: String },
+    Revoke {
+        /// The name that it was created with
+        name: String,
+    },
 }
 
 pub(super) fn run(context: &Context, command: TokenCommand) -> Outcome {

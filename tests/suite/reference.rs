@@ -49,11 +49,11 @@ fn describe_command(folder: &Dir, words: &[&str], page: &mut String) {
     let lines = sections.join("\n\n").lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
     *page +=
         &format!("\n### `{}`\n\n```text\n{lines}\n```\n", [&["stigmergy-mcp"], words].concat().join(" "));
-    let listed =
-        sections.iter().filter_map(|section| section.strip_prefix("Commands:\n")).flat_map(str::lines);
-    for command in
-        listed.filter_map(|line| line.split_whitespace().next()).filter(|command| *command != "help")
-    {
+    assert!(lines.lines().all(|line| line.chars().count() <= 80), "too wide for a terminal:\n{lines}");
+    // Arguments, options and comments start with a sign, and examples with the program's name.
+    let first_words = lines.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let is_command = |word: &&str| !matches!(*word, "" | "help") && word.chars().all(char::is_lowercase);
+    for command in first_words.filter(is_command) {
         describe_command(folder, &[words, &[command]].concat(), page);
     }
 }

@@ -58,15 +58,15 @@ fn the_demo_plays_its_story_and_leaves_nothing_behind() {
     let folder = Dir::plain();
     let story = crate::support::Run::of(folder.command(&["demo"]).env("TMPDIR", &folder.path), b"").ok();
     for part in [
-        "[main] deposit_trace",
-        "DANGER 0.70 by finder on main",
-        "is now 0.90",
-        "Not granted",
-        "Not applied yet",
-        "would conflict with login-form",
+        "you will conflict in login()",
         "| +  remember: boolean,",
-        "await session.end();\n    │ (silent)",
-        "is also changed at 1 by cleanup",
+        "session.start(user, passkey);\n    │ (silent)",
+        "makes it migrations/003_passkeys.sql",
+        "DANGER 0.70 by remember-me",
+        "git would stop in src/auth/login.ts. 1 merge note. Next: git merge main",
+        "about remember-me: \"a passkey login must honour remember too\"",
+        "dropped landed work",
+        "stigmergy-mcp init",
     ] {
         assert_has(&story, part);
     }

@@ -1,144 +1,98 @@
-//! `demo`: real server processes play out a story, and their real calls and replies are printed.
+//! `demo`: scripted agents play out a story through real hooks and git, and all that they are told is printed.
 
+mod agent;
 pub(super) mod map;
 mod scratch;
 
-use std::{fs, io::Write, process::Stdio};
-
-use serde_json::{Value, json};
-
-use self::scratch::Scratch;
+use self::{agent::Agent, scratch::Scratch};
 use super::{
     failure::Outcome,
     output::{BOLD, DIM, GREEN, paint, print},
 };
-use crate::{
-    base::text::one_line,
-    serve::{client::McpClient, tools::Tool},
-};
+use crate::PROGRAM;
 
-const BRANCHES: [&str; 3] = ["main", "login-form", "cleanup"];
+const LOGIN: &str = "src/auth/login.ts";
+const SESSION: &str = "src/auth/session.ts";
+
+const LOGIN_CODE: &str = "\
+export function login(
+  user: string,
+  password: string,
+) {
+  return session.start(user);
+}
+
+export async function logout() {
+  session.end();
+}
+";
+
+const FILES: [(&str, &str); 4] = [
+    (LOGIN, LOGIN_CODE),
+    (SESSION, "export function refresh() {}\n"),
+    ("migrations/000_schema.sql", "create schema shop;\n"),
+    ("migrations/001_users.sql", "create table users (name text);\n"),
+];
 
 pub(super) fn run() -> Outcome {
-    let scratch = Scratch::new(BRANCHES)?;
-    let [finder, neighbour, newcomer] = BRANCHES.map(|branch| Agent::start(&scratch, branch));
-    let (mut finder, mut neighbour, mut newcomer) = (finder?, neighbour?, newcomer?);
-    print(format!(
-        "One repository, three worktrees ({}), and a server process in each.",
-        BRANCHES.join(", ")
-    ))?;
+    let scratch = Scratch::of("shop", &["main", "remember-me", "passkeys"], FILES)?;
+    let (mut first, second) = (Agent::start(&scratch, "remember-me")?, Agent::start(&scratch, "passkeys")?);
+    print(
+        "Two scripted agents, each in its own worktree. The lines after │ are what the real hooks tell them.",
+    )?;
 
-    scene("Two agents change one function in their own worktrees. The second is stopped, and shown why.")?;
-    let (login, signature) = ("src/auth/login.ts", "  password: string,\n");
-    neighbour.edit(login, signature, &format!("{signature}  remember: boolean,\n"))?;
-    scratch.commit(neighbour.branch, "Remember me on the login form")?;
-    newcomer.edit(login, signature, "  secret: Secret,\n")?;
+    scene("The first agent builds a feature. Nobody is in its way, so it hears nothing.")?;
+    let password = "  password: string,\n";
+    first.edit(LOGIN, password, &format!("{password}  remember: boolean,\n"))?;
+    first.edit(LOGIN, "  session.end();\n", "  await session.forget();\n")?;
+    first.write("migrations/002_cookies.sql", "create table cookies (name text);\n")?;
+    first.commit(&["Remember me on the login form"])?;
 
-    scene("A third edits the same file where it will merge cleanly, and hears nothing.")?;
-    finder.edit(login, "  session.end();", "  await session.end();")?;
+    scene("The second changes the same function. It is told once, and its edits go through.")?;
+    second.edit(LOGIN, password, "  passkey: Passkey,\n")?;
+    second.edit(LOGIN, "  return session.start(user);\n", "  return session.start(user, passkey);\n")?;
 
-    scene("That agent finds a bug that it cannot fix now, and leaves a warning.")?;
-    let warning = json!({
-        "area": "src/auth/session.ts",
-        "action": "refresh() races with logout: hold the session lock first",
-        "agent_id": "finder",
-        "trace_type": "danger",
-        "intensity": 0.7,
-    });
-    finder.call(Tool::Deposit, warning)?;
+    scene("git would merge two migrations with one number in silence, so this edit is refused.")?;
+    let migration = "create table passkeys (name text);\n";
+    second.write("migrations/002_passkeys.sql", migration)?;
+    second.write("migrations/003_passkeys.sql", migration)?;
+
+    scene("The first agent finds a trap and leaves a note. It stops the second one's edit, once.")?;
+    first.warn(SESSION, "refresh() races with logout: hold the session lock first")?;
+    second.edit(SESSION, "refresh() {}\n", "refresh() { renew(); }\n")?;
+
+    scene("The second agent commits, and says what the two features will need once they meet.")?;
+    second.commit(&[
+        "Sign in with a passkey",
+        "Merge-note: remember-me: a passkey login must honour remember too",
+    ])?;
+
+    scene("You land the first branch, and ask what is left to do.")?;
+    first.end()?;
+    let merge = ["merge", "--quiet", "remember-me"];
+    scratch.git("main").args(merge).output()?;
+    show("you", &format!("git {}", merge.join(" ")), "")?;
+    let status = scratch.command("main")?.arg("status").output()?;
+    let status = String::from_utf8_lossy(&status.stdout);
+    show("you", &format!("{PROGRAM} status"), status.split("\n\n").next().unwrap_or_default())?;
+
+    scene("Whoever merges is shown the merge note.")?;
+    second.git(&["merge", "main"])?;
 
     scene(
-        "Another, in its own worktree, is about to work next door. It senses the warning and confirms it.",
+        "Keeping one side's whole file loses a change that was not in conflict. git says nothing of that.",
     )?;
-    let briefing = neighbour.call(Tool::Sense, json!({"area": "src/auth/login.ts", "radius": 1}))?;
-    let id = briefing.lines().find(|line| line.contains("DANGER")).and_then(|line| line.split(' ').next());
-    neighbour.call(Tool::Reinforce, json!({"trace_id": id, "delta": 0.2}))?;
-    neighbour.call(
-        Tool::Claim,
-        json!({"area": "src/auth/login.ts", "agent_id": "neighbour", "action": "New login form"}),
-    )?;
+    second.git(&["checkout", "--ours", LOGIN])?;
 
-    scene("A newcomer asks where to look, and learns where not to go.")?;
-    newcomer.call(Tool::Gradient, json!({"area": "."}))?;
-    newcomer.call(Tool::Claim, json!({"area": "src/auth/", "agent_id": "newcomer"}))?;
-
-    scene(
-        "With hooks, nobody has to ask. The newcomer tries a blind edit, is stopped once, and then goes ahead.",
-    )?;
-    newcomer.hook("PreToolUse", "Edit", "src/auth/session.ts")?;
-    newcomer.hook("PreToolUse", "Edit", "src/auth/session.ts")?;
-
-    scene("The newcomer changes a file. Whoever reads it hears where.")?;
-    newcomer.edit("src/db/pool.ts", "[]", "new Pool(10)")?;
-    finder.hook("PostToolUse", "Read", "src/db/pool.ts")?;
-
-    print("\nNo agent read another's transcript. The scratch repository is now deleted.")
+    scene("The scratch repository is now deleted. Next, in a repository of your own:")?;
+    print(format!("  {PROGRAM} init --dry-run   # see what would change\n  {PROGRAM} init"))
 }
 
 fn scene(caption: &str) -> Outcome {
     print(format!("\n{}", paint(BOLD, caption)))
 }
 
-struct Agent<'a> {
-    scratch: &'a Scratch,
-    branch: &'static str,
-    server: McpClient,
-    session: String,
-}
-
-impl<'a> Agent<'a> {
-    fn start(scratch: &'a Scratch, branch: &'static str) -> Outcome<Self> {
-        Ok(Self {
-            scratch,
-            branch,
-            session: uuid::Uuid::new_v4().to_string(),
-            server: McpClient::start(scratch.command(branch)?.args(["serve", "--replies", "brief"]))?,
-        })
-    }
-
-    fn call(&mut self, tool: Tool, arguments: Value) -> Outcome<String> {
-        let reply = self.server.call(tool.name(), &arguments)?;
-        self.show(tool.name(), &arguments.to_string(), &reply)?;
-        Ok(reply)
-    }
-
-    /// Makes an edit as Claude Code would, unless the hook refuses it.
-    fn edit(&self, path: &str, old: &str, new: &str) -> Outcome {
-        let input = json!({"file_path": path, "old_string": old, "new_string": new});
-        let said = self.send("PreToolUse", "Edit", &input)?;
-        self.show("edit", &format!("{path}: {}", one_line(new)), said.as_deref().unwrap_or("(silent)"))?;
-        if said.is_none_or(|said| !said.starts_with("Not applied")) {
-            let file = self.scratch.worktree(self.branch).join(path);
-            fs::write(&file, fs::read_to_string(&file)?.replacen(old, new, 1))?;
-        }
-        Ok(())
-    }
-
-    fn hook(&self, event: &str, tool: &str, path: &str) -> Outcome {
-        let said = self.send(event, tool, &json!({"file_path": path}))?;
-        self.show("hook", &format!("{event} {tool} {path}"), said.as_deref().unwrap_or("(silent)"))
-    }
-
-    /// Sends the event that Claude Code would to a real hook process, and gives what the model is told.
-    fn send(&self, event: &str, tool: &str, input: &Value) -> Outcome<Option<String>> {
-        let payload = json!({"session_id": self.session, "hook_event_name": event, "tool_name": tool, "tool_input": input});
-        let mut hook = self
-            .scratch
-            .command(self.branch)?
-            .args(["hook", "claude"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()?;
-        hook.stdin.take().map_or(Ok(()), |mut input| write!(input, "{payload}"))?;
-        let output: Value = serde_json::from_slice(&hook.wait_with_output()?.stdout).unwrap_or_default();
-        let said = ["permissionDecisionReason", "additionalContext"]
-            .iter()
-            .find_map(|key| output["hookSpecificOutput"][key].as_str());
-        Ok(said.map(str::to_owned))
-    }
-
-    fn show(&self, verb: &str, object: &str, reply: &str) -> Outcome {
-        print(format!("  {} {verb} {}", paint(GREEN, format!("[{}]", self.branch)), paint(DIM, object)))?;
-        reply.lines().try_for_each(|line| print(format!("    {} {line}", paint(DIM, "│"))))
-    }
+fn show(who: &str, deed: &str, answer: &str) -> Outcome {
+    print(format!("  {} {deed}", paint(GREEN, format!("[{who}]"))))?;
+    answer.lines().try_for_each(|line| print(format!("    {} {line}", paint(DIM, "│"))))
 }

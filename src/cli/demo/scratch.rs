@@ -7,26 +7,6 @@ use std::{
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
-const LOGIN: &str = "\
-export function login(
-  user: string,
-  password: string,
-) {
-  return session.start(user);
-}
-
-export async function logout() {
-  session.end();
-}
-";
-
-const FILES: [(&str, &str); 4] = [
-    ("README.md", "# Shop\n"),
-    ("src/auth/session.ts", "export function refresh() {}\n"),
-    ("src/auth/login.ts", LOGIN),
-    ("src/db/pool.ts", "export const pool = [];\n"),
-];
-
 pub(super) struct Scratch {
     folder: tempfile::TempDir,
     /// The main worktree's branch, and the name of its folder.
@@ -34,10 +14,6 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
-    pub(super) fn new(branches: [&'static str; 3]) -> io::Result<Self> {
-        Self::of(branches[0], &branches, FILES)
-    }
-
     /// The first branch is checked out in the main worktree, and each other in a linked one.
     pub(super) fn of(
         name: &'static str,
@@ -60,18 +36,17 @@ impl Scratch {
         Ok(scratch)
     }
 
-    pub(super) fn commit(&self, branch: &str, subject: &str) -> io::Result<()> {
-        self.commit_as_of(branch, subject, Duration::ZERO)
-    }
-
     pub(super) fn commit_as_of(&self, branch: &str, subject: &str, ago: Duration) -> io::Result<()> {
-        let author = ["-c", "user.name=demo", "-c", "user.email=demo@example.invalid"];
         git(&self.worktree(branch), &["add", "."])?;
-        git_as_of(&self.worktree(branch), &[&author[..], &["commit", "--quiet", "-m", subject]].concat(), ago)
+        git_as_of(&self.worktree(branch), &["commit", "--quiet", "-m", subject], ago)
     }
 
     pub(super) fn worktree(&self, branch: &str) -> PathBuf {
         self.folder.path().join(if branch == self.main.0 { self.main.1 } else { branch })
+    }
+
+    pub(super) fn git(&self, branch: &str) -> Command {
+        git_in(&self.worktree(branch))
     }
 
     /// This program, started in a worktree.
@@ -93,14 +68,19 @@ fn isolated(mut command: Command, directory: &Path) -> Command {
     command
 }
 
+fn git_in(directory: &Path) -> Command {
+    let mut git = isolated(Command::new("git"), directory);
+    git.args(["-c", "user.name=demo", "-c", "user.email=demo@example.invalid"]);
+    git
+}
+
 fn git(directory: &Path, args: &[&str]) -> io::Result<()> {
     git_as_of(directory, args, Duration::ZERO)
 }
 
 fn git_as_of(directory: &Path, args: &[&str], ago: Duration) -> io::Result<()> {
     let seconds = (SystemTime::now() - ago).duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-    let mut git = isolated(Command::new("git"), directory);
-    let output = git.env("GIT_COMMITTER_DATE", format!("{seconds} +0000")).args(args).output();
+    let output = git_in(directory).env("GIT_COMMITTER_DATE", format!("{seconds} +0000")).args(args).output();
     let output = output.map_err(|cause| io::Error::other(format!("the demo needs git on PATH: {cause}")))?;
     if output.status.success() {
         return Ok(());

@@ -184,7 +184,7 @@ pub(super) struct InitArgs {
     /// Set the clients up in your home folder, once for all your repositories
     #[arg(long, conflicts_with_all = ["suggest_merge", "no_suggest_merge", "share_lines", "no_share_lines"])]
     pub(super) user: bool,
-    /// How readily hooks refuse: once where work would be lost; always also at the first conflict with each local branch and while a claim stands; off never [default: as it is set now, or once]
+    /// With `once`, hooks refuse a call once where work would be lost. With `always`, they also refuse the first conflict with each local branch, and edits under a claim. With `off`, they only inform [default: as it is set now, or once]
     #[arg(long, value_name = "MODE", value_parser = Guard::BY_NAME.map(|(name, _)| name))]
     pub(super) guard: Option<String>,
     /// Refuse the first conflict with each local branch, and advise merging that branch; sets suggest_merge in .stigmergy.toml

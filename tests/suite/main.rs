@@ -8,6 +8,8 @@ mod cli;
 #[cfg(unix)]
 mod faults;
 mod formats;
+#[cfg(unix)]
+mod guide;
 mod hooks;
 #[cfg(feature = "http")]
 mod http;

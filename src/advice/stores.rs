@@ -5,14 +5,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::state::State;
+use super::state::{Announcement, State};
 use crate::{
     base::{
         budget::Budget,
         error::{Error, Result},
+        time,
     },
     clients::event::{Answer, Event},
-    notes::{area, conversation::Record, event::EventKind, observation::Guard},
+    notes::{area, call_key::CallKey, conversation::Record, event::EventKind, observation::Guard},
     project::{
         PathStart, Workspace,
         location::{Location, Locator},
@@ -128,6 +129,28 @@ fn own_store(event: &Event, standing: &Locator) -> Result<Option<(Locator, Locat
 pub(crate) fn workspace_of(event: &Event) -> Result<Workspace> {
     let directory = event.directory.as_deref().filter(|directory| directory.is_dir());
     Workspace::at(directory.unwrap_or(Path::new(".")), PathStart::Directory)
+}
+
+/// Tells a server that was started in the home folder where its next call comes from.
+pub(crate) fn announce_directory(event: &Event, standing: &Locator) {
+    let home = standing.home.as_deref().filter(|_| event.has_server_at_home);
+    let (Some(home), Some(directory)) = (home, standing.workspace.directory()) else { return };
+    let (tickets, directory) = (State::of_machine(home).tickets(), directory.to_string_lossy().into_owned());
+    let announcement = Announcement { holder: event.holder(), directory, issued_at: time::now() };
+    match &event.kind {
+        EventKind::Before(work) => work.own_calls.iter().for_each(|call| tickets.issue(call, &announcement)),
+        EventKind::After(work) => {
+            work.own_calls.iter().for_each(|call| _ = tickets.withdraw(call, &event.holder()))
+        }
+        _ => {}
+    }
+}
+
+/// The directory that a hook has lately announced for this call.
+pub(crate) fn announced_directory(call: &CallKey, home: &Path) -> Option<PathBuf> {
+    let tickets = State::of_machine(home).tickets();
+    let mut announcements = tickets.announcements(call, time::now(), |_| true).into_iter();
+    announcements.rfind(|it| tickets.withdraw(call, &it.holder)).map(|it| it.directory.into())
 }
 
 /// Says once in a conversation that a repository's marks are out of reach.

@@ -19,9 +19,9 @@ use crate::{
         error::{Error, Result},
         text::shell_word,
     },
-    clients::{conversation_in_environment, is_agents_shell},
+    clients::{conversation_in_environment, is_agents_shell, subagents::SubagentTable},
     library::{OVERRIDDEN_TOKEN, OpenOptions, TraceStore},
-    notes::call_key::CallKey,
+    notes::{agent_id::AgentId, call_key::CallKey},
     project::{
         PathStart, Workspace, location,
         location::{Location, Locator},
@@ -177,8 +177,14 @@ pub(super) fn unmade_file(locator: &Locator) -> Result<Option<PathBuf>> {
 
 fn at_shell(store: TraceStore) -> TraceStore {
     let arguments = Vec::from_iter(env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()));
-    let via =
-        Via::Shell { session: conversation_in_environment(variable), is_agents: is_agents_shell(variable) };
+    let in_full = |id: AgentId| {
+        let whole = env::home_dir().and_then(|home| State::of_machine(&home).conversation_of(&id));
+        whole.map_or(id, |ids| AgentId::conversation(ids.iter().map(String::as_str)))
+    };
+    let via = Via::Shell {
+        session: conversation_in_environment(variable).map(in_full),
+        is_agents: is_agents_shell(variable),
+    };
     store.for_call(&CallKey::for_command(&arguments), via).unwrap_or(store)
 }
 

@@ -26,6 +26,7 @@ use crate::{
     base::{
         budget::{Budget, scaled},
         error::{Error, Result},
+        platform::process,
     },
     clients::event::{Answer, Event, EventKind},
     notes::observation::Guard,
@@ -48,7 +49,8 @@ static SENT: Once = Once::new();
 
 pub(super) fn run(context: &Context, HookArgs { client, guard }: HookArgs) {
     let (budget, _) = *START.get_or_init(|| (Budget::starting_now(), guard));
-    tune_allocator();
+    // SAFETY: no other thread is running yet.
+    unsafe { process::tune_allocator_for_short_life() };
     let payload = crate::clients::payload_from(read_payload());
     // The agent goes on when the budget ends, whatever the store or the disk is doing. An open transaction rolls back.
     let _ = thread::Builder::new().stack_size(128 << 10).spawn(move || {
@@ -57,9 +59,11 @@ pub(super) fn run(context: &Context, HookArgs { client, guard }: HookArgs) {
         std::process::exit(0);
     });
     let handled = catch_unwind(AssertUnwindSafe(|| {
-        client
-            .event(&payload)
-            .map_or(Ok(()), |event| handle(context, EVENT.get_or_init(|| event), guard, budget))
+        let Some(mut event) = client.event(&payload) else { return Ok(()) };
+        if let Some(home) = std::env::home_dir() {
+            event.place_below_parent(&State::of_machine(&home));
+        }
+        handle(context, EVENT.get_or_init(|| event), guard, budget)
     }));
     match handled {
         Ok(Ok(())) => {}
@@ -102,16 +106,6 @@ fn send(answer: Option<Answer>) -> bool {
     is_printed && PRINTED.set(()).is_ok()
 }
 
-/// Asking the kernel for memory, and giving it back, is a large part of so short a life.
-fn tune_allocator() {
-    // SAFETY: no other thread is running yet.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    unsafe {
-        libc::mallopt(libc::M_TOP_PAD, 2 << 20);
-        libc::mallopt(libc::M_ARENA_MAX, 1);
-    }
-}
-
 fn read_payload() -> String {
     let (mut input, mut payload) = (io::stdin().lock(), Vec::new());
     if input
@@ -130,6 +124,7 @@ fn read_payload() -> String {
 fn handle(context: &Context, event: &Event, guard: Guard, budget: Budget) -> Result<()> {
     let standing = context.locator_in(stores::workspace_of(event)?);
     let Stores { found, refusal } = Stores::of(event, &standing)?;
+    stores::announce_directory(event, &standing);
     let answering = Answering { context, event, guard, budget, failure: Cell::new(None) };
     if refusal.is_some() {
         stores::admit_refusal(event, standing.home.as_deref(), |admission| answering.ask(&found, admission));

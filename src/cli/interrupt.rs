@@ -7,6 +7,8 @@ use std::{
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use crate::base::platform::signals;
+
 /// Set once one has come.
 pub(super) struct Interrupt(pub(super) Arc<AtomicBool>);
 
@@ -33,30 +35,6 @@ impl Interrupt {
 
 /// Clients stop their servers with a signal. Taking it for the end of the input lets the store close,
 /// and so be one whole file. A call that still waits a second later is cut off, and rolls back.
-#[cfg(unix)]
 pub(super) fn end_input_on_interrupt() -> io::Result<()> {
-    use std::{os::fd::IntoRawFd, sync::atomic::Ordering};
-    static IS_ENDING: AtomicBool = AtomicBool::new(false);
-    signal_hook::flag::register_conditional_shutdown(libc::SIGALRM, 0, Arc::new(AtomicBool::new(true)))?;
-    let Ok(nothing) = std::fs::File::open("/dev/null").map(IntoRawFd::into_raw_fd) else {
-        return Interrupt::exits();
-    };
-    for signal in [SIGINT, SIGTERM] {
-        // SAFETY: a signal handler may do all three things.
-        unsafe {
-            signal_hook::low_level::register(signal, move || {
-                libc::dup2(nothing, libc::STDIN_FILENO);
-                // Setting it again would put the end off.
-                if !IS_ENDING.swap(true, Ordering::Relaxed) {
-                    libc::alarm(1);
-                }
-            })?;
-        }
-    }
-    Ok(())
-}
-
-#[cfg(not(unix))]
-pub(super) fn end_input_on_interrupt() -> io::Result<()> {
-    Interrupt::exits()
+    if signals::end_input_on_interrupt()? { Ok(()) } else { Interrupt::exits() }
 }

@@ -1,6 +1,10 @@
 //! `serve`
 
-use std::{env, io, io::IsTerminal, path::Path};
+use std::{
+    env, io,
+    io::IsTerminal,
+    path::{Path, PathBuf},
+};
 
 use super::{
     args::ServeArgs,
@@ -9,7 +13,11 @@ use super::{
     interrupt, output,
 };
 use crate::{
-    project::{PathStart, settings::Settings},
+    advice::stores,
+    base::error::Result,
+    git::checkout::canonical,
+    library::TraceStore,
+    project::{PathStart, Workspace, location::Locator, settings::Settings},
     serve::Server,
     setup::FOLDER_VARIABLE,
 };
@@ -24,22 +32,22 @@ pub(super) fn run(context: &Context, args: ServeArgs) -> Outcome {
     if let Some(folder) = env::var_os(FOLDER_VARIABLE).filter(|folder| Path::new(folder).is_dir()) {
         env::set_current_dir(folder)?;
     }
-    // A client does not start its server twice, so an outage now must not cost the session its tools.
-    let mut options = context.options()?;
-    options.database.may_be_down = true;
     let locator = context.nearest_locator(PathStart::Root)?;
     let settings = locator.workspace.git().filter(|_| locator.given.is_none()).map(Settings::path);
-    let (context, neighbours) = (context.clone(), context.options()?);
-    let open = move || {
-        let mut options = options.clone();
-        options.database.create = !args.no_create || unmade_file(&locator)?.is_none();
-        let store = context.open_with(&locator, options)?;
-        Ok(store.with_neighbours(locator.clone(), neighbours.clone()))
+    let is_here = |home: &PathBuf| canonical(home).ok().as_deref() == locator.workspace.directory();
+    let home = locator.home.clone().filter(|home| locator.given.is_none() && is_here(home));
+    let own_context = context.clone();
+    let open_own = move || open(&own_context, &locator, !args.no_create);
+    let mut server = match settings {
+        Some(settings) => Server::following(settings, open_own)?,
+        None => Server::new(open_own()?),
     };
-    let server = match settings {
-        Some(settings) => Server::following(settings, open)?,
-        None => Server::new(open()?),
-    };
+    // VS Code starts the user's own servers in the home folder, so its hook says where each call comes from.
+    if let Some(home) = home {
+        let context = context.clone();
+        server =
+            server.roaming(move |call| Some(open_at(&context, &stores::announced_directory(call, &home)?)));
+    }
     if io::stdin().is_terminal() {
         output::notice(&format!(
             "waiting for an MCP client on standard input, with the store {}. Ctrl-C stops; --help lists the commands.",
@@ -47,4 +55,18 @@ pub(super) fn run(context: &Context, args: ServeArgs) -> Outcome {
         ));
     }
     Ok(server.replies(args.replies).listing(args.tools).serve_stdio()?)
+}
+
+fn open(context: &Context, locator: &Locator, may_create: bool) -> Result<TraceStore> {
+    let mut options = context.options()?;
+    // A client does not start its server twice, so an outage now must not cost the session its tools.
+    options.database.may_be_down = true;
+    options.database.create = may_create || unmade_file(locator)?.is_none();
+    Ok(context.open_with(locator, options)?.with_neighbours(locator.clone(), context.options()?))
+}
+
+/// The store for work in a directory. A repository that has not joined gets none.
+fn open_at(context: &Context, directory: &Path) -> Result<TraceStore> {
+    let there = context.locator_in(Workspace::at(directory, PathStart::Root)?);
+    open(context, &there.nearest_with_store()?.map_or(there, |(nearest, _)| nearest), false)
 }

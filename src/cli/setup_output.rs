@@ -9,7 +9,10 @@ use super::{
     output::{BLUE, BOLD, GREEN, RED, YELLOW, paint},
 };
 use crate::{
-    base::text::{counted, is_invisible},
+    base::{
+        credential::Screened,
+        text::{counted, is_invisible},
+    },
     clients::{CLIENTS, Client},
     setup::{Level, Project, SettingsChange, SetupFinding, SetupPlan},
 };
@@ -42,7 +45,13 @@ fn diff(project: &Project, change: &SettingsChange) -> String {
     let [before, after] = [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
     let [old, new] =
         [&change.before, &change.after].map(|text| if text.is_some() { &name } else { "/dev/null" });
-    TextDiff::from_lines(before, after).unified_diff().header(old, new).to_string()
+    let diff = TextDiff::from_lines(before, after).unified_diff().header(old, new).to_string();
+    // The lines around ours may hold other servers' keys, and an agent may be the one who reads this.
+    let screened = |line: &str| {
+        let (sign, text) = line.split_at_checked(1).unwrap_or(("", line));
+        format!("{sign}{}\n", &*Screened::new(text))
+    };
+    diff.split_terminator('\n').map(screened).collect()
 }
 
 fn verb(change: &SettingsChange) -> &'static str {

@@ -13,6 +13,7 @@ use super::{
         Syntax,
     },
     shell,
+    subagents::StartingCall,
     switches::Switches,
     tools::{
         EXACT_STYLE, SYSTEM_SHELL, calling, editing, reading_from_offset, replacement, replacing, running_in,
@@ -75,6 +76,8 @@ const HOOKS: HookEntries = HookEntries {
         ("preToolUse", None),
         ("postToolUse", None),
         ("postToolUseFailure", None),
+        ("subagentStart", None),
+        ("subagentStop", None),
         ("preCompact", None),
         ("stop", None),
         ("sessionEnd", None),
@@ -108,19 +111,31 @@ fn event(payload: &Payload<'_>) -> Option<Event> {
     let work = || work(payload, directory.clone());
     let is_first_stop =
         payload.text("status").as_deref() == Some("completed") && payload.get("loop_count").unwrap_or(0) == 0;
+    let subagent = payload.text("subagent_id").filter(|_| name.starts_with("subagent"));
     let meaning = match name.as_str() {
         "sessionStart" => (EventKind::Start, true, TurnSignal::Prompt),
         "beforeSubmitPrompt" => (EventKind::Other, false, TurnSignal::Prompt),
         "preToolUse" => (EventKind::Before(work()), true, TurnSignal::None),
         "postToolUse" => (EventKind::After(work()), true, TurnSignal::None),
         "postToolUseFailure" => (EventKind::After(work().failed()), has_run(payload), TurnSignal::None),
+        "subagentStart" if subagent.is_some() => (EventKind::Start, true, TurnSignal::Prompt),
+        "subagentStop" if subagent.is_some() => (EventKind::End, false, TurnSignal::None),
         "preCompact" => (EventKind::Compacting, false, TurnSignal::None),
         "stop" if is_first_stop => (EventKind::Finishing, false, TurnSignal::Prompt),
         "sessionEnd" => (EventKind::End, false, TurnSignal::None),
         _ => (EventKind::Other, false, TurnSignal::None),
     };
     let session = payload.text("conversation_id").or_else(|| payload.text("session_id"))?;
-    Some(Event::new(&CLIENT, name, vec![session], directory, meaning))
+    let conversation = match subagent {
+        Some(subagent) => vec![payload.text("parent_conversation_id").unwrap_or(session), subagent],
+        None => vec![session],
+    };
+    let starting_call = StartingCall {
+        of_sender: payload.text("parent_tool_call_id").filter(|_| conversation.len() == 1),
+        of_new_subagent: payload.text("tool_call_id"),
+    };
+    let event = Event::new(&CLIENT, name, conversation, directory, meaning);
+    Some(Event { starting_call: Some(starting_call), has_inner_read: true, ..event })
 }
 
 fn work(payload: &Payload<'_>, directory: Option<String>) -> Work {

@@ -12,6 +12,7 @@ use super::{
     edit::{Change, Edit},
     plan::Plan,
     shell::{effects::Effects, run::Run},
+    subagents::StartingCall,
 };
 use crate::{
     base::platform::paths,
@@ -45,6 +46,12 @@ pub(crate) struct Event {
     pub(super) forked_from: Vec<Ancestor>,
     /// Whether its ancestors can be found although it is no tool call.
     pub(super) shows_ancestors_early: bool,
+    /// Set where a subagent's events do not name its parent, and must be placed by an earlier one.
+    pub(super) starting_call: Option<StartingCall>,
+    /// The client's edit first reads its file under the same call id. What that read is told comes too late.
+    pub(crate) has_inner_read: bool,
+    /// The client may have started our server in the home folder, where it cannot see the project.
+    pub(crate) has_server_at_home: bool,
     /// A hash of the summary that the model's context starts with. A new one shows a compaction.
     pub(crate) summary: Option<u64>,
 }
@@ -75,11 +82,13 @@ pub(crate) struct Work {
 
 impl Work {
     pub(crate) fn add_edit(&mut self, path: String, change: Change) {
+        let path = paths::native(&path).into_owned();
         self.edited.push(path.clone());
         self.edits.push(Edit { path, moved_to: None, change });
     }
 
     pub(crate) fn add_overwrite(&mut self, path: String, change: Change) {
+        let path = paths::native(&path).into_owned();
         self.overwritten.push(path.clone());
         self.edits.push(Edit { path, moved_to: None, change });
     }
@@ -89,6 +98,7 @@ impl Work {
     }
 
     pub(super) fn add_changing_move(&mut self, from: String, to: String, change: Change) {
+        let [from, to] = [from, to].map(|path| paths::native(&path).into_owned());
         self.edits.push(Edit { path: from.clone(), moved_to: Some(to.clone()), change });
         self.edited.extend([from.clone(), to.clone()]);
         self.moved.push((from, to));
@@ -122,6 +132,9 @@ impl Event {
             transcript: None,
             forked_from: Vec::new(),
             shows_ancestors_early: false,
+            starting_call: None,
+            has_inner_read: false,
+            has_server_at_home: false,
             summary: None,
         }
     }

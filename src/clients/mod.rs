@@ -19,6 +19,7 @@ pub(crate) mod plan;
 pub(crate) mod settings;
 pub(crate) mod shell;
 mod side_files;
+pub(crate) mod subagents;
 pub(crate) mod switches;
 #[cfg(all(test, feature = "cli"))]
 mod tests;

@@ -14,7 +14,10 @@ use super::{
     shell,
     shell::{Dialect, run::Run},
 };
-use crate::{base::platform::paths, notes::event::Call, serve::tools::Tool};
+use crate::{
+    base::platform::{IS_WINDOWS, paths},
+    notes::{event::Call, tool::Tool},
+};
 
 /// A model may word these anew when it repeats a call, and the call still does the same.
 const REMARKS: [&str; 7] =
@@ -47,6 +50,7 @@ impl Work {
 
 /// `first` and `last` are line numbers, from 1.
 pub(super) fn reading(path: Option<String>, first: Option<u32>, last: Option<u32>) -> Work {
+    let path = path.map(|path| paths::native(&path).into_owned());
     let range = first.or(last).map(|_| first.unwrap_or(1).max(1)..=last.unwrap_or(u32::MAX));
     Work {
         read_lines: path.clone().zip(range).into_iter().collect(),
@@ -106,7 +110,7 @@ pub(super) fn planning(plan: Option<Plan>) -> Work {
 }
 
 /// The language of a tool that runs the system's usual shell.
-pub(super) const SYSTEM_SHELL: Dialect = if cfg!(windows) { Dialect::PowerShell } else { Dialect::Posix };
+pub(super) const SYSTEM_SHELL: Dialect = if IS_WINDOWS { Dialect::PowerShell } else { Dialect::Posix };
 
 /// `start` is the tool's own working directory, if it has one.
 pub(super) fn running_in(

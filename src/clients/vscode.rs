@@ -17,16 +17,18 @@ use super::{
         EXACT_STYLE, SYSTEM_SHELL, editing, patching, planning, reading, replacement, replacing, writing,
     },
 };
+use crate::base::platform::{SYSTEM, System};
 
 const SERVER: ServerEntry = ServerEntry { list: "servers", kind: Some("stdio"), ..MCP_SERVERS };
 
 /// The servers and the settings of the default profile.
-const PROFILE: [&str; 2] = if cfg!(windows) {
-    ["AppData/Roaming/Code/User/mcp.json", "AppData/Roaming/Code/User/settings.json"]
-} else if cfg!(target_os = "macos") {
-    ["Library/Application Support/Code/User/mcp.json", "Library/Application Support/Code/User/settings.json"]
-} else {
-    [".config/Code/User/mcp.json", ".config/Code/User/settings.json"]
+const PROFILE: [&str; 2] = match SYSTEM {
+    System::Linux => [".config/Code/User/mcp.json", ".config/Code/User/settings.json"],
+    System::MacOs => [
+        "Library/Application Support/Code/User/mcp.json",
+        "Library/Application Support/Code/User/settings.json",
+    ],
+    System::Windows => ["AppData/Roaming/Code/User/mcp.json", "AppData/Roaming/Code/User/settings.json"],
 };
 
 pub(super) static CLIENT: Client = Client {
@@ -85,7 +87,7 @@ pub(super) fn event(payload: &Payload<'_>) -> Option<Event> {
         "UserPromptSubmit" => event.can_inform = false,
         _ => {}
     }
-    Some(event)
+    Some(Event { has_server_at_home: true, ..event })
 }
 
 fn work(tool: &str, input: &Payload<'_>, payload: &Payload<'_>) -> Option<Work> {

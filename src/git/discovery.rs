@@ -10,7 +10,10 @@ use std::{
 
 use super::checkout::{Git, canonical, read_line};
 use crate::{
-    base::error::{Error, Result},
+    base::{
+        error::{Error, Result},
+        platform::files::is_owned_by_user,
+    },
     git,
 };
 
@@ -121,7 +124,7 @@ impl Git {
     /// Only git can say whether it accepts another's repository or a bare one, so those cost a process.
     fn check_safety(&self) -> Result<()> {
         if self.root != self.common_dir
-            && [&self.root, &self.git_dir, &self.common_dir].into_iter().all(|path| is_ours(path))
+            && [&self.root, &self.git_dir, &self.common_dir].into_iter().all(|path| is_owned_by_user(path))
         {
             return Ok(());
         }
@@ -199,16 +202,4 @@ fn dangling(pointer: &Path, target: Option<&Path>, repair: &str) -> Error {
     };
     Error::refused(format!("{} {problem}, so the other agents' marks are out of reach", pointer.display()))
         .with_hint(format!("mount the repository there, {repair}, or name the store with --db"))
-}
-
-#[cfg(unix)]
-pub(crate) fn is_ours(path: &Path) -> bool {
-    // SAFETY: it has no arguments, and cannot fail.
-    let user = unsafe { libc::geteuid() };
-    fs::metadata(path).is_ok_and(|found| std::os::unix::fs::MetadataExt::uid(&found) == user)
-}
-
-#[cfg(not(unix))]
-pub(crate) fn is_ours(path: &Path) -> bool {
-    path.exists()
 }

@@ -1,13 +1,10 @@
 //! A path as git spells it: from the root, with forward slashes.
 
-use std::{
-    borrow::Borrow,
-    fmt,
-    ops::Deref,
-    path::{MAIN_SEPARATOR, Path},
-};
+use std::{borrow::Borrow, fmt, ops::Deref, path::Path};
 
 use serde::{Deserialize, Serialize};
+
+use crate::base::platform::{SYSTEM, paths};
 
 /// Every character is a part of the name, even a `*` or a `:12` at its end.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -16,15 +13,12 @@ pub(crate) struct RepoPath(pub(super) String);
 impl RepoPath {
     /// There is none for a text that could lead out of the worktree, or into git's own folder.
     pub(crate) fn new(text: &str) -> Option<Self> {
-        let is_inside = !text.contains('\0')
-            && text.split('/').all(|name| !["", ".", "..", ".git"].contains(&name))
-            && !(cfg!(windows) && text.contains(['\\', ':']));
-        is_inside.then(|| Self(text.to_owned()))
+        paths::stays_below(text, SYSTEM).then(|| Self(text.to_owned()))
     }
 
     /// The path of a file below a worktree's root.
     pub(crate) fn below(root: &Path, file: &Path) -> Option<Self> {
-        Self::new(&file.strip_prefix(root).ok()?.to_str()?.replace(MAIN_SEPARATOR, "/"))
+        Self::new(&paths::as_in_git(file.strip_prefix(root).ok()?.to_str()?, SYSTEM))
     }
 
     /// The path of an entry of a folder. The root is the empty folder.

@@ -10,7 +10,10 @@ use std::{
 };
 
 use super::{CommitId, Git, RepoPath, Repository, process, stamp};
-use crate::base::error::{Error, Result};
+use crate::base::{
+    error::{Error, Result},
+    platform::files::private_folders,
+};
 
 /// git sets these for its hooks. They would lead a program that runs in the clone back to the user's repository.
 pub(crate) const REPOSITORY_VARIABLES: [&str; 10] = [
@@ -142,10 +145,8 @@ impl ScratchClone {
 }
 
 fn free_place(folder: &Path) -> io::Result<(PathBuf, File)> {
-    let mut builder = fs::DirBuilder::new();
     // The clone holds code that other users of the machine may not be meant to read.
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    let mut builder = private_folders();
     builder.recursive(true).create(folder)?;
     let mut number = 1;
     loop {

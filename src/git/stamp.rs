@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::{Git, checkout::read_line};
+use crate::base::platform::files;
 
 /// A time since 1970, by the disk's clock.
 pub(crate) type Nanos = u64;
@@ -112,15 +113,8 @@ pub(crate) fn modified_at(found: &Metadata) -> Nanos {
 }
 
 /// When a file came to be as it is. Unlike the time of modification, `mv` and `cp -p` cannot keep this one.
-#[cfg(unix)]
 pub(crate) fn changed_at(found: &Metadata) -> Nanos {
-    use std::os::unix::fs::MetadataExt;
-    (found.ctime() as Nanos).saturating_mul(SECOND).saturating_add(found.ctime_nsec() as Nanos)
-}
-
-#[cfg(not(unix))]
-pub(crate) fn changed_at(found: &Metadata) -> Nanos {
-    modified_at(found).max(found.created().map_or(0, nanos))
+    files::changed_at(found).map_or(0, nanos)
 }
 
 /// A file system keeps either whole seconds, or the time of the kernel's last tick.

@@ -21,6 +21,7 @@ pub(crate) mod scope;
 pub(crate) mod shared_branch;
 pub(crate) mod team;
 pub(crate) mod tombstone;
+pub(crate) mod tool;
 pub(crate) mod trace;
 pub(crate) mod trusted_time;
 pub(crate) mod whole;

@@ -8,6 +8,7 @@ use crate::base::{
     error::{Error, Result},
     json, limits,
     limits::{check_count, check_required_text, check_text},
+    platform::{SYSTEM, paths},
     text::is_git_id,
     time::Millis,
 };
@@ -159,10 +160,7 @@ impl SharedChange {
 
 /// Whether git could list it as a file of a worktree.
 pub(crate) fn is_file_path(path: &str) -> bool {
-    path.len() <= limits::AREA_BYTES
-        && !path.contains('\0')
-        && path.split('/').all(|name| !["", ".", "..", ".git"].contains(&name))
-        && !(cfg!(windows) && path.contains(['\\', ':']))
+    path.len() <= limits::AREA_BYTES && paths::stays_below(path, SYSTEM)
 }
 
 fn check_path(path: &str) -> Result<()> {

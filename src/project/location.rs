@@ -6,6 +6,7 @@ use super::{Workspace, settings::Settings, vetting};
 use crate::{
     base::{
         error::{Error, Result},
+        platform::paths::in_real_folder,
         text::one_line,
     },
     git::checkout::{Git, canonical},
@@ -202,14 +203,8 @@ pub(crate) fn companion(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-/// The path with the links in its folder resolved, for a file that may not exist yet.
-pub(crate) fn in_canonical_folder(path: &Path) -> PathBuf {
-    let real = || Some(canonical(path.parent()?).ok()?.join(path.file_name()?));
-    real().unwrap_or_else(|| path.to_owned())
-}
-
 fn exclude_patterns(git: &Git, path: &Path) -> Vec<String> {
-    let path = in_canonical_folder(path);
+    let path = in_real_folder(path);
     if path.starts_with(&git.common_dir) {
         return Vec::new();
     }

@@ -7,7 +7,7 @@ use super::{
     location::{Location, Locator},
 };
 use crate::{
-    base::error::Result,
+    base::{error::Result, platform::files::is_owned_by_user},
     git::{checkout::Git, discovery},
 };
 
@@ -18,7 +18,7 @@ pub(crate) const JOURNAL_OUTSIDE_GIT: &str = ".stigmergy-undo.json";
 /// The nearest such folder from this one up. One in a repository may have come with a clone.
 pub(super) fn marked_root(start: &Path) -> Option<&Path> {
     let marked =
-        discovery::searched_from(start).find(|folder| discovery::is_ours(&folder.join(JOURNAL_OUTSIDE_GIT)));
+        discovery::searched_from(start).find(|folder| is_owned_by_user(&folder.join(JOURNAL_OUTSIDE_GIT)));
     marked.filter(|folder| !folder.ancestors().any(|outer| Git::rooted_at(outer).is_some()))
 }
 

@@ -9,6 +9,7 @@ use crate::{
     base::{
         error::{Error, Result},
         limits,
+        platform::paths,
     },
     git::checkout::{Git, canonical},
     notes::{area, area::Area},
@@ -195,7 +196,7 @@ impl Workspace {
     fn clean(&self, text: &str, resolve: impl Fn(&Surroundings, &str) -> Option<String>) -> Area {
         let text = text.trim();
         let decoded = file_uri_path(text);
-        let text = decoded.as_deref().unwrap_or(text);
+        let text = &*paths::native(decoded.as_deref().unwrap_or(text));
         // Unlike `.`, `./` is a path like any other where paths start at the caller's directory.
         let is_path = |disk: &&Surroundings| {
             let is_directory = disk.anchor == PathStart::Directory && matches!(text, "./" | ".\\");

@@ -50,8 +50,9 @@ impl ServerHandler for ToolHandler {
         let call_id = clients::call_in_meta(meta);
         let call = || {
             let via = Via::Tool { conversation: clients::conversation_in_meta(meta) };
-            let store = self.0.store().map_err(|error| error.to_string())?;
-            let identified = store.for_call(&tool.ticket(call_id, &arguments.0), via);
+            let ticket = tool.ticket(call_id, &arguments.0);
+            let store = self.0.store_for(&ticket).map_err(|error| error.to_string())?;
+            let identified = store.for_call(&ticket, via);
             tool.call(identified.as_ref().unwrap_or(&store), (self.0.replies, self.0.listing), arguments)
         };
         // Unguarded, a panic would leave the request unanswered for ever.

@@ -14,7 +14,7 @@ pub(crate) mod tools;
 pub(crate) mod web;
 
 use std::{
-    io,
+    fmt, io,
     io::{Read, Write},
     sync::Arc,
 };
@@ -23,6 +23,7 @@ use self::following::Following;
 use crate::{
     base::error::{Error, Result},
     library::TraceStore,
+    notes::call_key::CallKey,
 };
 
 /// The form of replies to calls that do not give `max_tokens`. [`Server`] has an example.
@@ -67,12 +68,31 @@ pub struct Server {
     replies: Replies,
     listing: ToolListing,
     following: Option<Arc<Following>>,
+    roaming: Option<Roaming>,
+}
+
+/// Opens the store of the project that a call comes from, if that is known.
+#[derive(Clone)]
+struct Roaming(Arc<OpenForCall>);
+
+type OpenForCall = dyn Fn(&CallKey) -> Option<Result<TraceStore>> + Send + Sync;
+
+impl fmt::Debug for Roaming {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Roaming")
+    }
 }
 
 impl Server {
     /// A server on a store that the caller opened, and may go on using through a clone.
     pub fn new(store: TraceStore) -> Self {
-        Self { store, replies: Replies::default(), listing: ToolListing::default(), following: None }
+        Self {
+            store,
+            replies: Replies::default(),
+            listing: ToolListing::default(),
+            following: None,
+            roaming: None,
+        }
     }
 
     /// A server that opens its store again whenever the file `settings` is rewritten.
@@ -84,6 +104,18 @@ impl Server {
         let following = Following::new(settings, open)?;
         let server = Self::new(following.store()?);
         Ok(Self { following: Some(Arc::new(following)), ..server })
+    }
+
+    /// For a server that was started outside any project. `open` comes before its own store.
+    pub(crate) fn roaming(
+        self,
+        open: impl Fn(&CallKey) -> Option<Result<TraceStore>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { roaming: Some(Roaming(Arc::new(open))), ..self }
+    }
+
+    fn store_for(&self, call: &CallKey) -> Result<TraceStore> {
+        self.roaming.as_ref().and_then(|Roaming(open)| open(call)).unwrap_or_else(|| self.store())
     }
 
     pub(crate) fn store(&self) -> Result<TraceStore> {

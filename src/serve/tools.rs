@@ -1,8 +1,7 @@
 //! The five tools. Each parses its arguments, makes one call to the store and renders the result.
 
-use serde_json::{Map, Value};
-
 use super::{Replies, ToolListing, schema};
+pub(crate) use crate::notes::tool::Tool;
 use crate::{
     advice::words::{Briefing, receipt},
     base::{
@@ -13,7 +12,6 @@ use crate::{
     library::TraceStore,
     notes::{
         area::Area,
-        call_key::CallKey,
         claim,
         claim::{Claim, HeldArea},
         conversation::NoticeId,
@@ -22,49 +20,16 @@ use crate::{
         fields::{Fields, NoteId, Object},
         query,
         query::{Gradient, GradientJson, Sense},
+        tool::CLIENT_ARGUMENT,
         trace::Trace,
     },
     store::engine::Whose,
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Tool {
-    Deposit,
-    Sense,
-    Reinforce,
-    Gradient,
-    Claim,
-}
-
-/// Gemini CLI adds this argument to every tool.
-const CLIENT_ARGUMENT: &str = "wait_for_previous";
-
 /// Clients cut a longer reply, so nothing in it is sure to reach the model.
 const LONGEST_UNCUT: usize = 40_000;
 
 impl Tool {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::Deposit, Self::Sense, Self::Reinforce, Self::Gradient, Self::Claim];
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Deposit => "deposit_trace",
-            Self::Sense => "sense_environment",
-            Self::Reinforce => "reinforce_trace",
-            Self::Gradient => "get_gradient",
-            Self::Claim => "claim_area",
-        }
-    }
-
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|tool| tool.name() == name)
-    }
-
-    /// How a hook and the server both recognise one call.
-    pub(crate) fn ticket(self, call_id: Option<&str>, arguments: &Map<String, Value>) -> CallKey {
-        CallKey::for_tool(call_id, self.name(), arguments.iter().filter(|(name, _)| *name != CLIENT_ARGUMENT))
-    }
-
     /// The reply, and then any remarks in a block of their own, so that the first always parses.
     pub(super) fn call(
         self,

@@ -7,25 +7,62 @@ use std::{
 
 use super::{Project, SetupFinding, project::mentions_us};
 use crate::{
-    base::text::shell_word,
+    base::{budget::Deadline, text::shell_word},
     clients::{Client, settings::FileReach},
-    git,
+    git::{Git, RepoPath, Repository, Untracked},
     project::config::FILE_NAME,
 };
 
 /// The shared files of this worktree that no commit has in their present form.
 pub(crate) fn uncommitted(project: &Project, clients: &[&'static Client]) -> Vec<String> {
-    let is_tracked = |name| ask(project, &["ls-files", "--error-unmatch", "--"], name).is_some();
+    let Some(git) = project.git() else { return Vec::new() };
     let files = clients.iter().flat_map(|client| client.setup.files);
-    let files = files.filter(|file| file.reach != FileReach::Personal || is_tracked(file.paths[0]));
-    let names = files.map(|file| project.shown(&file.path_in(&project.root)));
-    let status = ["--no-optional-locks", "status", "--porcelain", "--ignored", "--untracked-files=all", "--"];
-    let differs = |name: &String| {
-        project.git().is_some() && ask(project, &status, name).is_none_or(|lines| !lines.is_empty())
-    };
-    let config = project.root.join(FILE_NAME).is_file().then(|| FILE_NAME.to_owned());
+    let names = files.map(|file| (project.shown(&file.path_in(&project.root)), file.reach));
+    let config =
+        project.root.join(FILE_NAME).is_file().then(|| (FILE_NAME.to_owned(), FileReach::OwnWorktree));
     let mut met = BTreeSet::new();
-    names.chain(config).filter(|name| met.insert(name.clone())).filter(differs).collect()
+    let names = Vec::from_iter(names.chain(config).filter(|(name, _)| met.insert(name.clone())));
+    let states = states_in(git, &Vec::from_iter(names.iter().map(|(name, _)| name.clone())));
+    let is_due = |reach, state| match reach {
+        FileReach::Personal => state == CommitState::Changed,
+        _ => state != CommitState::Committed,
+    };
+    names
+        .into_iter()
+        .zip(states)
+        .filter(|((_, reach), state)| is_due(*reach, *state))
+        .map(|((name, _), _)| name)
+        .collect()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum CommitState {
+    Committed,
+    /// git tracks the file, and it differs from the commit.
+    Changed,
+    Untracked,
+    Ignored,
+}
+
+/// The state of each of these files in a worktree. Where git fails, they count as untracked.
+fn states_in(git: &Git, names: &[String]) -> Vec<CommitState> {
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let repo = Repository::new(git, Deadline::Never);
+    let listed = repo.status(git, &git.root, names, Untracked::All);
+    let paths = Vec::from_iter(names.iter().map(|name| RepoPath::below(&git.root, &git.root.join(name))));
+    let ignored = repo.ignored(git, &Vec::from_iter(paths.iter().flatten().cloned())).unwrap_or_default();
+    let state = |path: Option<RepoPath>| {
+        let (Ok(listed), Some(path)) = (&listed, path) else { return CommitState::Untracked };
+        match listed.iter().find(|entry| entry.path == path) {
+            Some(entry) if entry.is_untracked => CommitState::Untracked,
+            Some(_) => CommitState::Changed,
+            None if ignored.contains(&path) && git.root.join(&path).exists() => CommitState::Ignored,
+            None => CommitState::Committed,
+        }
+    };
+    paths.into_iter().map(state).collect()
 }
 
 /// The worktrees that have our entries from their own branches.
@@ -37,7 +74,7 @@ pub(crate) fn worktrees_with_hooks(project: &Project, clients: &[&'static Client
 }
 
 pub(crate) fn commit_advice(project: &Project, names: &[String]) -> String {
-    let is_ignored = names.iter().any(|name| ask(project, &["check-ignore", "--"], name).is_some());
+    let is_ignored = project.git().is_some_and(|git| states_in(git, names).contains(&CommitState::Ignored));
     let here = project.locator.workspace.directory() == Some(&project.root);
     let place = if here { String::new() } else { format!(" -C {}", shell_word(&project.root)) };
     let names: Vec<String> = names.iter().map(shell_word).collect();
@@ -78,9 +115,8 @@ pub(super) fn copies_in_main(project: &Project, clients: &[&'static Client]) -> 
             .filter(|file| file.reach == FileReach::FromMain)
             .map(|file| file.paths[0])
         {
-            if git::ask(&project.main_root, ["diff", "--quiet", "HEAD", "--", name]).is_none()
-                || git::ask(&project.main_root, ["ls-files", "--error-unmatch", "--", name]).is_none()
-            {
+            let main = Git::rooted_at(&project.main_root);
+            if main.is_some_and(|main| states_in(&main, &[name.to_owned()]) != [CommitState::Committed]) {
                 let message = format!(
                     "{} reads {name} in the main worktree, so it was written there too",
                     client.title
@@ -94,8 +130,4 @@ pub(super) fn copies_in_main(project: &Project, clients: &[&'static Client]) -> 
         }
     }
     findings
-}
-
-fn ask(project: &Project, arguments: &[&str], name: &str) -> Option<Vec<u8>> {
-    git::ask(&project.root, arguments.iter().copied().chain([name]))
 }

@@ -8,7 +8,10 @@ use std::{
 };
 
 use super::{Project, SetupFinding, files};
-use crate::{PROGRAM, base::text::shell_word};
+use crate::{
+    PROGRAM,
+    base::{platform::IS_WINDOWS, text::shell_word},
+};
 
 pub(super) fn check(project: &Project) -> SetupFinding {
     let found = project.on_path(PROGRAM);
@@ -66,7 +69,7 @@ fn how_to_install(project: &Project) -> String {
     let binary = project.running_program.clone().unwrap_or_else(|| PROGRAM.into());
     let copy = if binary.parent() == Some(folder) {
         String::new()
-    } else if cfg!(windows) {
+    } else if IS_WINDOWS {
         format!("copy the native binary {} to {}, and ", binary.display(), folder.display())
     } else {
         let (binary, folder) = (shell_word(&binary), shell_word(folder));
@@ -80,7 +83,7 @@ pub(super) fn short_path(project: &Project) -> Option<SetupFinding> {
     let found = project.on_path(PROGRAM);
     let is_systems =
         |path: &PathBuf| ["/usr/bin", "/usr/local/bin", "/bin"].iter().any(|it| path.starts_with(it));
-    let path = found.first().filter(|_| cfg!(unix) && !found.iter().any(is_systems))?;
+    let path = found.first().filter(|_| !IS_WINDOWS && !found.iter().any(is_systems))?;
     let advice = format!(
         "a client started from a desktop icon may have a shorter PATH, and its hooks are then silent; \
          start it from a terminal, or run `sudo ln -s {} /usr/local/bin`",

@@ -6,6 +6,7 @@ use super::{Project, SetupFinding, files};
 use crate::{
     base::{
         error::{Error, ErrorKind, Result},
+        platform::IS_WINDOWS,
         text::shell_word,
     },
     library::{OpenOptions, TraceStore},
@@ -136,7 +137,7 @@ impl<'a> StorePlan<'a> {
             self.save_setting(store, None).map(|()| location::delete(path))
         })?;
         // Windows deletes no file that is open.
-        if cfg!(windows) {
+        if IS_WINDOWS {
             drop(default);
             location::delete(path);
         }

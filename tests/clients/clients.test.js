@@ -136,8 +136,11 @@ test("claude and codex warn each other across worktrees", async (context) => {
     assertHeard(yield codex.read("src/other.txt"), "Claude saw a race");
     // The two worktrees would add different files at one path, which git alone shows.
     writeFileSync(join(first, "src/shared.txt"), "from the first\n");
-    assert.match(yield codex.create(file), /would conflict with first[^"]*from the first/);
-    assert.ok(!existsSync(file), "the edit of a file that another is changing went through");
+    assert.match(
+      yield codex.create(file),
+      /also adds src\/shared.txt, and you will conflict[^]*from the first/,
+    );
+    assert.ok(existsSync(file), "a conflict with another branch stopped the edit");
     yield codex.tool("deposit_trace", trace("src/read.txt", "Codex saw a leak", "danger"));
   }
 

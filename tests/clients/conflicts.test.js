@@ -23,13 +23,13 @@ for (const client of ALL_CLIENTS) {
       assertHeard(yield client.read(at("src/read.txt")), "Arrives after a read");
 
       writeFileSync(join(other, "src/both.txt"), "a line of the other\n");
+      const told = yield client.create(at("src/both.txt"));
       assert.match(
-        yield client.create(at("src/both.txt")),
-        /would conflict with other[^"]*a line of the other/,
+        told,
+        /other \([^)]*\) also adds src\/both.txt, and you will conflict[^"]*a line of the other/,
       );
-      assert.equal(project.text("src/both.txt"), null);
-      yield client.create(at("src/both.txt"));
-      assert.equal(project.text("src/both.txt"), "new\n");
+      assert.equal(project.text("src/both.txt"), "new\n", "a conflict with another branch stopped the edit");
+      assertHeard(yield client.shell("echo more >> src/both.txt"), "a line of the other");
 
       project.danger("src/held.txt", "Holds them all");
       const edits = [1, 2].map((line) => client.shell(`echo ${line} >> src/held.txt`));
@@ -39,6 +39,24 @@ for (const client of ALL_CLIENTS) {
       if (!client.delegate && !client.handOver) return;
       yield handOver(client);
       assert.match(yield edits, /Holds them all/, "a subagent was taken to know what its parent was told");
+    });
+  });
+}
+
+for (const client of ALL_CLIENTS) {
+  test(`${client.title ?? client.name}: an edit of lines that the default branch has changed is refused once`, async (context) => {
+    const project = new Project(context, client);
+    project.commit();
+    const worktree = project.worktree("behind");
+    writeFileSync(join(project.root, "src/both.txt"), "a line that has landed\n");
+    project.commit();
+
+    const file = join(worktree, "src/both.txt");
+    await project.session(client, worktree, async function* () {
+      assert.match(yield client.create(file), /a line that has landed/);
+      assert.ok(!existsSync(file), "the first edit went through");
+      yield client.create(file);
+      assert.ok(existsSync(file), "the repeated edit was stopped");
     });
   });
 }

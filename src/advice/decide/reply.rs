@@ -46,9 +46,10 @@ impl<'a> Reply<'a> {
         let (kind, ends_turn) =
             (&facts.observation.kind, matches!(facts.turn, TurnSignal::Boundary | TurnSignal::Prompt));
         let mut delivery = Delivery { ends_turn, is_end: kind.is_end(), ..Delivery::default() };
-        if let EventKind::After(Touched { read, edited, .. }) = kind {
+        if let EventKind::After(Touched { read, edited, call, .. }) = kind {
             [delivery.read, delivery.edited] =
                 [read, edited].map(|files| files.iter().map(|it| it.area.key().to_owned()).collect());
+            delivery.read_by = call.id.filter(|_| !read.is_empty());
             delivery.was_ranged = read.iter().any(|file| file.focus.is_some());
         }
         Self {

@@ -18,7 +18,7 @@ use std::{
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::{
-    base::budget::Budget,
+    base::{budget::Budget, platform::files::open_unless_link},
     code::content::LARGEST_TEXT,
     forecast::PastMoves,
     git::{CommitId, Freshness, Repository, checkout::canonical},
@@ -238,11 +238,7 @@ fn open(root: &Path, path: &Path) -> io::Result<Option<File>> {
     if !real.starts_with(root) || is_open_database(&real) {
         return Ok(None);
     }
-    let mut options = OpenOptions::new();
-    // The file may have become a pipe or a link since the checks above.
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK | libc::O_NOFOLLOW);
-    options.read(true).open(real).map(Some)
+    open_unless_link(OpenOptions::new().read(true), &real).map(Some)
 }
 
 /// An open database is never read, because it may be the store, and closing any descriptor of a file drops

@@ -97,6 +97,10 @@ pub(super) fn gather<'a>(
     if let Some(repeat) = call.and_then(|call| log.conversation().repeat_in(call, is_before, hook.now)) {
         log.record(repeat);
     }
+    let edit = call.filter(|_| is_before && event.has_inner_read);
+    if let Some(unheard) = edit.and_then(|edit| log.conversation().unheard_before(edit)) {
+        log.record(unheard);
+    }
     let can_remember = (is_before || event.kind == EventKind::Finishing) && log.record(Record::Refusing);
     let observation = Observation {
         actor,

@@ -3,9 +3,9 @@
 use std::{
     collections::BTreeMap,
     fs,
-    fs::{File, TryLockError},
+    fs::File,
     io,
-    io::{Read, Write},
+    io::Write,
     path::{Path, PathBuf},
     thread,
     time::Duration,
@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     advice::authorship::{Author, Entry, Stamp},
-    base::{json, time::Millis},
+    base::{json, platform::locks::FileLock, time::Millis},
     git::{
         CommitId, Operation,
         stamp::{self, Nanos, modified_at},
@@ -63,7 +63,7 @@ pub(crate) struct Baseline {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Run {
+pub(crate) struct WatchedCommand {
     pub(crate) holder: AgentId,
     /// Every change that the command makes has a later time, and none before it has.
     pub(crate) started_at: Nanos,
@@ -81,28 +81,24 @@ pub(crate) struct Run {
 
 /// A run that has ended. Its file stays until its changes are safe, so that a later hook can take it up.
 pub(crate) struct Unsettled {
-    pub(crate) run: Run,
+    pub(crate) run: WatchedCommand,
     /// How many hooks have begun on it before.
     pub(crate) attempts: u8,
     path: PathBuf,
-    _lock: File,
+    _lock: FileLock,
 }
 
 impl Unsettled {
     /// There is none while another hook is at it. The file's name holds the run's end and the attempts.
     fn take(path: &Path, folder: &Path, ended_at: Nanos, attempts: u8) -> Option<Self> {
-        let (mut file, mut bytes) = (File::open(path).ok()?, Vec::new());
-        if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
-            return None;
-        }
-        file.read_to_end(&mut bytes).ok()?;
-        let run = Run { ended_at, ..serde_json::from_slice(&bytes).ok()? };
+        let (lock, bytes) = FileLock::with_content(path)?;
+        let run = WatchedCommand { ended_at, ..serde_json::from_slice(&bytes).ok()? };
         let kept =
             folder.join(format!("{}-{ended_at}-{}", file_name(&run.holder.id), attempts.saturating_add(1)));
         fs::rename(path, &kept)
             .or_else(|_| fs::create_dir_all(folder).and_then(|()| fs::rename(path, &kept)))
             .ok()?;
-        Some(Self { run, attempts, path: kept, _lock: file })
+        Some(Self { run, attempts, path: kept, _lock: lock })
     }
 
     pub(crate) fn settle(self) {
@@ -169,7 +165,7 @@ impl State {
     }
 
     /// Sets the run's start. A disk's clock may move in ticks of some milliseconds, so this waits for the next.
-    pub(crate) fn start_run(&self, call: &Call, mut run: Run) -> io::Result<()> {
+    pub(crate) fn start_run(&self, call: &Call, mut run: WatchedCommand) -> io::Result<()> {
         let mut file = create(File::options().write(true).truncate(true), &self.running(&run.holder, call))?;
         let now = modified_at(&file.metadata()?);
         // Where only seconds are kept, the current one counts as the command's.
@@ -217,14 +213,14 @@ impl State {
     }
 
     /// Other conversations' commands that ran at some time during this one.
-    pub(crate) fn runs_beside(&self, run: &Run) -> Vec<Run> {
+    pub(crate) fn runs_beside(&self, run: &WatchedCommand) -> Vec<WatchedCommand> {
         let span = Duration::from_nanos(run.ended_at.saturating_sub(run.started_at)) + Duration::from_secs(3);
         let recent = |folder, span| {
             files_in(&self.0.join(folder)).filter(move |it| age(it).is_none_or(|age| age < span))
         };
         let runs = recent(RUNNING, LONGEST_COMMAND)
             .chain(recent(FINISHED, span))
-            .filter_map(|path| read::<Run>(&path));
+            .filter_map(|path| read::<WatchedCommand>(&path));
         runs.filter(|other| other.holder != run.holder && other.ended_at > run.started_at).collect()
     }
 }

@@ -1,18 +1,10 @@
 //! A conversation's file: its records, a line each. Appending needs no lock, and a torn line is passed over.
 
-use std::{
-    fs,
-    fs::{File, TryLockError},
-    io,
-    io::Write,
-    path::PathBuf,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{fs, fs::File, io, io::Write, path::PathBuf, time::Duration};
 
 use crate::{
     advice::memory::{Memory, OwnFiles},
-    base::{budget::scaled, json},
+    base::{budget::scaled, json, platform::locks::FileLock},
     notes::conversation::{Conversation, Record},
 };
 
@@ -33,7 +25,7 @@ pub(crate) struct ConversationLog {
     /// How much of the file `conversation` stands for, and how much of that is its snapshot.
     length: usize,
     snapshot_length: usize,
-    is_locked: bool,
+    lock: Option<FileLock>,
 }
 
 impl ConversationLog {
@@ -54,7 +46,7 @@ impl ConversationLog {
             own_files: OwnFiles::default(),
             length: 0,
             snapshot_length: 0,
-            is_locked: false,
+            lock: None,
         }
     }
 
@@ -92,39 +84,32 @@ impl ConversationLog {
     /// Waits briefly for the conversation's other hooks, and takes in what they recorded, so that calls
     /// that run side by side do not each say the same. It holds until the log is closed.
     pub(crate) fn lock(&mut self) {
-        let Ok(file) = self.file() else { return };
-        let deadline = Instant::now() + scaled(LOCK_TIMEOUT);
-        let is_locked = loop {
-            match file.try_lock() {
-                Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
-                    thread::sleep(Duration::from_micros(300))
-                }
-                taken => break taken.is_ok(),
-            }
-        };
-        if file.metadata().is_ok_and(|file| file.len() != self.length as u64) {
+        // Opening the log also makes the folder for its lock.
+        if self.file().is_err() {
+            return;
+        }
+        self.lock = FileLock::beside(&self.path, scaled(LOCK_TIMEOUT));
+        if self.has_unread_records() {
             self.load();
         }
-        self.is_locked = is_locked;
     }
 
     /// Lets the next hook go on, first shortening a file that has grown long.
     pub(crate) fn close(mut self) {
-        let (length, is_long) = (self.length as u64, self.length > self.snapshot_length + MOST_GROWTH);
-        let is_whole = |file: &&File| file.metadata().is_ok_and(|file| file.len() == length);
-        let Some(mut file) = self.file.as_ref().filter(|_| self.is_locked) else { return };
-        if is_long {
-            self.conversation.trim();
-            let (memory, files) = (json::to_text(&self.memory), json::to_text(&self.own_files));
-            let whole = json::to_text(&Record::Snapshot(Box::new(self.conversation)));
-            // Another hook may append between the truncation and this write, so the snapshot starts a line too.
-            let snapshot = format!("\n{whole}\n{MEMORY}{memory}\n{OWN_FILES}{files}");
-            if is_whole(&file) && file.set_len(0).is_ok() {
-                let _ = file.write_all(snapshot.as_bytes());
-            }
+        if self.lock.is_none() || self.length <= self.snapshot_length + MOST_GROWTH {
+            return;
         }
-        // Closing is not enough while a child that another thread is starting shares the descriptor.
-        let _ = file.unlock();
+        self.conversation.trim();
+        let (memory, files) = (json::to_text(&self.memory), json::to_text(&self.own_files));
+        let whole = json::to_text(&Record::Snapshot(Box::new(std::mem::take(&mut self.conversation))));
+        // Windows cannot empty a file through a handle that only appends.
+        if !self.has_unread_records() && File::create(&self.path).is_ok() {
+            self.append(&format!("{whole}\n{MEMORY}{memory}\n{OWN_FILES}{files}"));
+        }
+    }
+
+    fn has_unread_records(&self) -> bool {
+        self.file.as_ref().is_some_and(|file| file.metadata().is_ok_and(|it| it.len() != self.length as u64))
     }
 
     /// The line end comes first, so that a torn line spoils no later one.

@@ -9,6 +9,7 @@ mod conversation;
 mod journal;
 mod log;
 mod outbox;
+mod subagents;
 mod tickets;
 
 use std::{
@@ -24,7 +25,9 @@ use xxhash_rust::xxh3::xxh3_128;
 
 pub(crate) use self::{
     branches::Wish,
-    commands::{Baseline, Committed, LONGEST_COMMAND, Rewrite, Run, Scan, Stashed, Taken, Unsettled},
+    commands::{
+        Baseline, Committed, LONGEST_COMMAND, Rewrite, Scan, Stashed, Taken, Unsettled, WatchedCommand,
+    },
     conversation::ConversationLog,
     journal::Journal,
     log::{LastRun, LogEntry, Outcome, TRIAL_SESSION},
@@ -32,12 +35,12 @@ pub(crate) use self::{
     tickets::{Announcement, Tickets},
 };
 use crate::{
-    base::json,
+    base::{json, platform::paths::in_real_folder},
     git::{Git, checkout::canonical},
     notes::agent_id::AgentId,
     project::{
         Workspace,
-        location::{Location, companion, in_canonical_folder},
+        location::{Location, companion},
     },
 };
 
@@ -55,10 +58,11 @@ const UNSETTLED: &str = "unsettled";
 const WORKTREES: &str = "worktrees";
 const LOG: &str = "log";
 const RUNS: &str = "runs";
+const SUBAGENTS: &str = "subagents";
 const TICKETS: &str = "tickets";
 
 /// How long each folder keeps a file after its last change. A claim can last a week, and so can its end's report.
-const LIVES: [(&str, Duration); 14] = [
+const LIVES: [(&str, Duration); 15] = [
     (LOG, Duration::from_hours(24)),
     (RUNNING, Duration::from_hours(24)),
     (UNSETTLED, Duration::from_hours(24)),
@@ -72,6 +76,7 @@ const LIVES: [(&str, Duration); 14] = [
     (PUBLISHED, Duration::from_hours(365 * 24)),
     (VISITS, Duration::from_hours(24)),
     (WISHES, Duration::from_hours(4)),
+    (SUBAGENTS, Duration::from_hours(24)),
     (TICKETS, tickets::LIFE),
 ];
 const SWEPT_AT_ONCE: usize = 100;
@@ -96,7 +101,7 @@ impl State {
         let store = match location {
             Location::Memory => return None,
             Location::File(path) => {
-                let path = canonical(path).unwrap_or_else(|_| in_canonical_folder(path));
+                let path = canonical(path).unwrap_or_else(|_| in_real_folder(path));
                 let is_ours =
                     |git: &Git| path.starts_with(&git.common_dir) || path.starts_with(git.main_root());
                 if !workspace.git().is_some_and(is_ours) {

@@ -1,10 +1,6 @@
 //! Reports on their way to the store, a file each. Whichever process next gets the store's lock saves them.
 
-use std::{
-    fs,
-    fs::{File, TryLockError},
-    path::PathBuf,
-};
+use std::{fs, path::PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -13,6 +9,7 @@ use crate::{
         budget::Deadline,
         error::{ErrorKind, Result},
         json,
+        platform::locks::FileLock,
     },
     notes::observation::{FILES_AT_ONCE, REPORTS_AT_ONCE, Report},
 };
@@ -61,13 +58,10 @@ impl Outbox {
             if reports.len() == REPORTS_AT_ONCE || files >= FILES_AT_ONCE {
                 break;
             }
-            let Some(lock) = File::open(&path)
-                .ok()
-                .filter(|file| !matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
-            else {
-                continue;
-            };
-            let Some(report) = super::read::<Report>(&path) else { continue };
+            let Some((lock, bytes)) = FileLock::with_content(&path) else { continue };
+            // A report that another process has saved and deleted meanwhile must not be saved again.
+            let report = serde_json::from_slice::<Report>(&bytes).ok().filter(|_| path.exists());
+            let Some(report) = report else { continue };
             files += report.file_count();
             reports.push(report);
             locked.push((path, lock));

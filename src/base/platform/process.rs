@@ -49,6 +49,39 @@ pub(crate) fn start_detached(command: &mut std::process::Command) -> std::io::Re
     {
         const NO_WINDOW_AND_IDLE_PRIORITY: u32 = 0x0800_0000 | 0x40;
         std::os::windows::process::CommandExt::creation_flags(command, NO_WINDOW_AND_IDLE_PRIORITY);
+        keep_streams_from_children();
     }
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
+}
+
+/// A child on Windows inherits these handles even when it is given others, and the client would wait for it to end.
+#[cfg(windows)]
+fn keep_streams_from_children() {
+    use std::{
+        io::{stderr, stdin, stdout},
+        os::windows::io::{AsRawHandle, RawHandle},
+    };
+
+    const HANDLE_FLAG_INHERIT: u32 = 1;
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
+    }
+    for handle in [stdin().as_raw_handle(), stdout().as_raw_handle(), stderr().as_raw_handle()] {
+        // SAFETY: the call changes only a flag, and fails on a handle that is not open.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
+}
+
+/// Asking the kernel for memory, and giving it back, is a large part of a life as short as a hook's.
+///
+/// # Safety
+/// No other thread may be running.
+pub(crate) unsafe fn tune_allocator_for_short_life() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the caller has no other thread.
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, 2 << 20);
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
 }

@@ -11,6 +11,7 @@ use crate::{
     advice::words::report::first_file,
     base::{
         error::Error,
+        platform::IS_WINDOWS,
         text::{one_line, shell_word},
     },
     cli::{context::variable, failure::Outcome, output},
@@ -149,7 +150,7 @@ fn clones_folder(git: &Git) -> Outcome<PathBuf> {
 }
 
 fn introduce(root: &Path, folder: &Path) {
-    let remove = if cfg!(windows) { "Remove-Item -Recurse -Force" } else { "rm -rf" };
+    let remove = if IS_WINDOWS { "Remove-Item -Recurse -Force" } else { "rm -rf" };
     output::notice(&format!(
         "the scratch clone is {}, and is kept so that builds stay warm. To remove it: {remove} {}",
         root.display(),

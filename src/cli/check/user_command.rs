@@ -3,7 +3,7 @@
 use std::{
     io,
     path::Path,
-    process::{self, Child, Command, ExitStatus, Stdio},
+    process::{self, Child, ExitStatus, Stdio},
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
@@ -12,14 +12,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use signal_hook::consts;
-
-use crate::git::scratch::REPOSITORY_VARIABLES;
-
-#[cfg(unix)]
-const SIGNALS: [i32; 4] = [consts::SIGINT, consts::SIGTERM, consts::SIGHUP, consts::SIGQUIT];
-#[cfg(not(unix))]
-const SIGNALS: [i32; 2] = [consts::SIGINT, consts::SIGTERM];
+use crate::{
+    base::platform::signals::{STOPPING, kill_all, pass_on, stoppable_shell},
+    git::scratch::REPOSITORY_VARIABLES,
+};
 
 const POLL_EVERY: Duration = Duration::from_millis(10);
 /// How long the command may tidy up after a signal, before it is killed.
@@ -35,7 +31,7 @@ impl<'a> UserCommand<'a> {
     /// From now on a signal ends this process only once the command has stopped.
     pub(super) fn new(text: &'a str) -> io::Result<Self> {
         let signal = Arc::new(AtomicUsize::new(0));
-        for number in SIGNALS {
+        for number in STOPPING {
             signal_hook::flag::register_usize(number, signal.clone(), number as usize)?;
         }
         Ok(Self { text, signal })
@@ -44,7 +40,7 @@ impl<'a> UserCommand<'a> {
     /// All that the command prints goes to standard error, since standard output is for the result.
     pub(super) fn run_in(&self, directory: &Path) -> io::Result<ExitStatus> {
         self.end_if_interrupted();
-        let mut shell = shell(self.text);
+        let mut shell = stoppable_shell(self.text);
         shell.current_dir(directory).stdin(Stdio::null()).stdout(io::stderr());
         for variable in REPOSITORY_VARIABLES {
             shell.env_remove(variable);
@@ -81,47 +77,4 @@ impl<'a> UserCommand<'a> {
     fn signal(&self) -> Option<i32> {
         Some(self.signal.load(Ordering::Relaxed) as i32).filter(|signal| *signal != 0)
     }
-}
-
-/// The shell leads a session of its own, so that one signal reaches all that it starts. As a mere background job
-/// it would be stopped, without a word, as soon as a tool set up the terminal.
-#[cfg(unix)]
-fn shell(text: &str) -> Command {
-    let mut shell = Command::new("sh");
-    shell.args(["-c", text]);
-    // SAFETY: `setsid` takes no pointer, and may be called between `fork` and `exec`.
-    unsafe {
-        std::os::unix::process::CommandExt::pre_exec(&mut shell, || match libc::setsid() {
-            -1 => Err(io::Error::last_os_error()),
-            _ => Ok(()),
-        });
-    }
-    shell
-}
-
-#[cfg(unix)]
-fn pass_on(child: &Child, signal: i32) {
-    // SAFETY: the call takes no pointer.
-    unsafe { libc::killpg(child.id() as libc::pid_t, signal) };
-}
-
-#[cfg(unix)]
-fn kill_all(child: &mut Child) {
-    pass_on(child, libc::SIGKILL);
-}
-
-#[cfg(windows)]
-fn shell(text: &str) -> Command {
-    let mut shell = Command::new("cmd");
-    std::os::windows::process::CommandExt::raw_arg(&mut shell, format!("/D /S /C \"{text}\""));
-    shell
-}
-
-/// Windows gives Ctrl-C to every process of the console.
-#[cfg(windows)]
-fn pass_on(_: &Child, _: i32) {}
-
-#[cfg(windows)]
-fn kill_all(child: &mut Child) {
-    let _ = child.kill();
 }

@@ -5,7 +5,8 @@ use std::{cell::Cell, fs, path::Path};
 use glob::{MatchOptions, Pattern};
 
 use crate::{
-    base::limits::AREA_BYTES,
+    base::{limits::AREA_BYTES, platform::paths},
+    git::Git,
     notes::area::{is_absolute, normalise},
 };
 
@@ -14,13 +15,13 @@ pub(super) const UNKNOWN: &str = "/(unknown)";
 
 const MOST_LOOKS: usize = 20_000;
 
-pub(super) struct Disk<'a> {
+pub(super) struct BoundedDisk<'a> {
     /// The event's directory, where relative paths start.
     pub(super) directory: &'a Path,
     looks: Cell<usize>,
 }
 
-impl<'a> Disk<'a> {
+impl<'a> BoundedDisk<'a> {
     pub(super) fn at(directory: &'a Path) -> Self {
         Self { directory, looks: Cell::new(0) }
     }
@@ -39,14 +40,19 @@ impl<'a> Disk<'a> {
 
     /// The way up from `here` to the root of its worktree.
     pub(super) fn way_to_root(&self, here: &str) -> Option<String> {
-        (0..32).map(|levels| "../".repeat(levels)).find(|up| self.has(&join(here, &format!("{up}.git"))))
+        (0..32)
+            .map(|levels| "../".repeat(levels))
+            .find(|up| self.may_look() && Git::may_be_rooted_at(&self.directory.join(join(here, up))))
     }
 
     /// The paths that a pattern stands for, from `here`.
     pub(super) fn matches(&self, here: &str, pattern: &str) -> Vec<String> {
         let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
-        let mut found = vec![if pattern.starts_with('/') { "/" } else { "" }.to_owned()];
-        for segment in pattern.split('/').filter(|segment| !segment.is_empty()) {
+        let pattern = &*paths::native(pattern);
+        // The start is `/`, a drive such as `C:/`, or nothing.
+        let start = pattern.find('/').filter(|_| is_absolute(pattern)).map_or(0, |slash| slash + 1);
+        let mut found = vec![pattern[..start].to_owned()];
+        for segment in pattern[start..].split('/').filter(|segment| !segment.is_empty()) {
             let matcher =
                 segment.contains(['*', '?', '[']).then(|| Pattern::new(&segment.replace("**", "*")));
             let inside = |folder: &String| -> Vec<String> {
@@ -76,6 +82,7 @@ pub(crate) fn below_home(path: &str) -> Option<String> {
 
 /// A path too long for any project becomes unknown, so that no line makes paths grow without end.
 pub(super) fn join(directory: &str, path: &str) -> String {
+    let path = &*paths::native(path);
     if directory.len() + path.len() > AREA_BYTES {
         UNKNOWN.to_owned()
     } else if directory.is_empty() || is_absolute(path) {

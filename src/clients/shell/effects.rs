@@ -27,7 +27,7 @@ impl Effects {
     }
 
     pub(crate) fn stashes(&self) -> bool {
-        self.hazards.iter().any(|hazard| matches!(hazard.action, Action::Stash(_)))
+        self.hazards.iter().any(|hazard| matches!(hazard.action, HazardAction::Stash(_)))
     }
 }
 
@@ -38,16 +38,16 @@ pub(crate) struct Hazard {
     pub(crate) name: &'static str,
     /// Where the step runs, from the event's directory.
     pub(crate) directory: String,
-    pub(crate) action: Action,
+    pub(crate) action: HazardAction,
     /// The files that `$(…)` or `xargs` hands it. It takes no others.
-    pub(crate) among: Option<Selection>,
+    pub(crate) among: Option<ChangeSelection>,
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Action {
-    Discard(Selection),
-    Stash(Selection),
-    Stage(Selection),
+pub(crate) enum HazardAction {
+    Discard(ChangeSelection),
+    Stash(ChangeSelection),
+    Stage(ChangeSelection),
     /// The branch or commit, where it is known.
     Switch(Option<String>),
     /// `git checkout` without `--`. Only the repository can tell whether the first word is a branch or a path.
@@ -67,7 +67,7 @@ pub(crate) enum Action {
     },
 }
 
-impl Action {
+impl HazardAction {
     pub(crate) fn is_destructive(&self) -> bool {
         !matches!(self, Self::Stage(_) | Self::Switch(_))
     }
@@ -105,7 +105,7 @@ impl HistoryAction {
 
 /// Some of a worktree's uncommitted changes.
 #[derive(Debug, Default, Clone, PartialEq)]
-pub(crate) struct Selection {
+pub(crate) struct ChangeSelection {
     /// An empty list means the whole worktree.
     pub(crate) pathspecs: Vec<String>,
     pub(crate) staged: bool,
@@ -117,7 +117,7 @@ pub(crate) struct Selection {
     pub(crate) spares_conflicts: bool,
 }
 
-impl Selection {
+impl ChangeSelection {
     pub(crate) fn tracked(pathspecs: Vec<String>) -> Self {
         Self { pathspecs, staged: true, unstaged: true, ..Self::default() }
     }

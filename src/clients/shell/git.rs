@@ -4,7 +4,7 @@ use super::{
     Shell,
     arguments::{Argument, CommandArguments, is_among},
     disk::{UNKNOWN, join},
-    effects::{Action, Selection},
+    effects::{ChangeSelection, HazardAction},
     history,
 };
 
@@ -18,7 +18,7 @@ const COMMIT_VALUED: &str = "-m -F -C -c -t --message --file --author --date --f
     --reuse-message --reedit-message --cleanup --trailer";
 
 /// The name and the action of a hazard.
-type NamedAction = Option<(&'static str, Action)>;
+type NamedAction = Option<(&'static str, HazardAction)>;
 
 impl Shell<'_> {
     pub(super) fn git(&mut self, mut words: &[Argument], here: &str) {
@@ -79,21 +79,26 @@ impl Shell<'_> {
             given.operands.iter_mut().for_each(|operand| _ = operand.get_or_insert("."));
             if let Some((
                 name,
-                action @ (Action::Discard(_) | Action::Stash(_) | Action::Stage(_) | Action::Checkout { .. }),
+                action @ (HazardAction::Discard(_)
+                | HazardAction::Stash(_)
+                | HazardAction::Stage(_)
+                | HazardAction::Checkout { .. }),
             )) = self.hazard_of(verb, &given)
             {
                 self.add_hazard_among(Some(files), name, &here, action);
                 // The unknown word was no branch.
-                found.take_if(|(_, action)| *action == Action::Switch(None));
+                found.take_if(|(_, action)| *action == HazardAction::Switch(None));
             }
         }
         // A forced switch discards changes, and is a switch as well.
-        if let (Some((name @ ("git checkout" | "git switch"), Action::Discard(discarded))), [Some(target)]) =
-            (&found, &given.operands[..])
+        if let (
+            Some((name @ ("git checkout" | "git switch"), HazardAction::Discard(discarded))),
+            [Some(target)],
+        ) = (&found, &given.operands[..])
             && discarded.pathspecs.is_empty()
             && !is_among(target, "HEAD @")
         {
-            self.add_hazard(name, &here, Action::Switch(Some((*target).to_owned())));
+            self.add_hazard(name, &here, HazardAction::Switch(Some((*target).to_owned())));
         }
         self.has_applied_stash |= verb == "stash" && first == "apply";
         self.has_unstaged |=
@@ -122,25 +127,24 @@ impl Shell<'_> {
             }
             "checkout-index" => checkout_index(given),
             // `switch --orphan` removes every tracked file, which `checkout --orphan` does not.
-            "switch" if given.has("--orphan") => Some(("git switch", Action::Switch(None))),
+            "switch" if given.has("--orphan") => Some(("git switch", HazardAction::Switch(None))),
             "checkout" | "switch" => checkout(verb, given),
             "rebase" => match given.operands[..] {
-                [_, Some(branch)] => Some(("git rebase", Action::Switch(Some(branch.to_owned())))),
+                [_, Some(branch)] => Some(("git rebase", HazardAction::Switch(Some(branch.to_owned())))),
                 _ => None,
             },
             "bisect" if given.operands.first() == Some(&Some("start")) => {
-                Some(("git bisect", Action::Switch(None)))
+                Some(("git bisect", HazardAction::Switch(None)))
             }
             "restore" => restore(given),
             "clean" => clean(given),
             "add" | "stage" => add(given),
             "commit" => commit(given, self.has_unstaged),
-            "rm" if given.has("-f --force") && !given.has("--cached -r") => {
-                paths(&given.operands).map(|paths| ("git rm", Action::Discard(Selection::tracked(paths))))
-            }
+            "rm" if given.has("-f --force") && !given.has("--cached -r") => paths(&given.operands)
+                .map(|paths| ("git rm", HazardAction::Discard(ChangeSelection::tracked(paths)))),
             "worktree" => match given.operands[..] {
                 [Some("remove"), Some(path)] if given.has("-f --force") => {
-                    Some(("git worktree remove", Action::RemoveWorktree(path.to_owned())))
+                    Some(("git worktree remove", HazardAction::RemoveWorktree(path.to_owned())))
                 }
                 _ => None,
             },
@@ -149,18 +153,28 @@ impl Shell<'_> {
     }
 }
 
-fn discard_tracked() -> Action {
-    Action::Discard(Selection::tracked(Vec::new()))
+fn discard_tracked() -> HazardAction {
+    HazardAction::Discard(ChangeSelection::tracked(Vec::new()))
 }
 
 /// The staged or else the unstaged changes of the files without a conflict.
-fn discard_settled(staged: bool) -> Action {
-    Action::Discard(Selection { staged, unstaged: !staged, spares_conflicts: true, ..Selection::default() })
+fn discard_settled(staged: bool) -> HazardAction {
+    HazardAction::Discard(ChangeSelection {
+        staged,
+        unstaged: !staged,
+        spares_conflicts: true,
+        ..ChangeSelection::default()
+    })
 }
 
 /// `--ours` and `--theirs` settle conflicts, but also undo the unstaged changes of every other file that matches.
-fn take_one_side(pathspecs: Vec<String>) -> Action {
-    Action::Discard(Selection { pathspecs, unstaged: true, spares_conflicts: true, ..Selection::default() })
+fn take_one_side(pathspecs: Vec<String>) -> HazardAction {
+    HazardAction::Discard(ChangeSelection {
+        pathspecs,
+        unstaged: true,
+        spares_conflicts: true,
+        ..ChangeSelection::default()
+    })
 }
 
 /// `None` if some were given and none is known, since an empty list would mean every file.
@@ -185,24 +199,27 @@ fn stash(given: &CommandArguments<'_>, is_applied: bool) -> NamedAction {
         [Some("pop"), rest @ ..] | [Some("branch"), _, rest @ ..] => {
             return Some((
                 "git stash pop",
-                Action::DropStash { place: Some(entry(rest)?), is_applied: true },
+                HazardAction::DropStash { place: Some(entry(rest)?), is_applied: true },
             ));
         }
         [Some("drop"), rest @ ..] => {
-            return Some(("git stash drop", Action::DropStash { place: Some(entry(rest)?), is_applied }));
+            return Some((
+                "git stash drop",
+                HazardAction::DropStash { place: Some(entry(rest)?), is_applied },
+            ));
         }
         [Some("clear")] => {
-            return Some(("git stash clear", Action::DropStash { place: None, is_applied: false }));
+            return Some(("git stash clear", HazardAction::DropStash { place: None, is_applied: false }));
         }
         _ => return None,
     };
-    let selection = Selection {
+    let selection = ChangeSelection {
         staged: !given.has("-k --keep-index"),
         unstaged: !given.has("-S --staged"),
         untracked: given.has("-u --include-untracked -a --all"),
-        ..Selection::tracked(pathspecs)
+        ..ChangeSelection::tracked(pathspecs)
     };
-    Some(("git stash", Action::Stash(selection)))
+    Some(("git stash", HazardAction::Stash(selection)))
 }
 
 fn checkout(verb: &str, given: &CommandArguments<'_>) -> NamedAction {
@@ -211,26 +228,26 @@ fn checkout(verb: &str, given: &CommandArguments<'_>) -> NamedAction {
     let action = match (&given.operands[..], given.before_dashes) {
         (operands, _) if given.has("--ours --theirs") => take_one_side(some_paths(operands)?),
         (operands, Some(dashes)) if verb == "checkout" && dashes < operands.len() => {
-            Action::Discard(Selection {
+            HazardAction::Discard(ChangeSelection {
                 staged: dashes > 0,
-                ..Selection::tracked(paths(&operands[dashes..])?)
+                ..ChangeSelection::tracked(paths(&operands[dashes..])?)
             })
         }
         // A new branch changes no file, but takes the next commit of everyone there.
         ([] | [Some("HEAD" | "@")], _) if !is_forced && let Some(name) = given.values(NEW_BRANCH).first() => {
-            Action::Switch(Some((*name).to_owned()))
+            HazardAction::Switch(Some((*name).to_owned()))
         }
         ([] | [Some("HEAD" | "@")], _) => return is_forced.then(|| (name, discard_tracked())),
         ([target], _) if verb == "switch" || given.has("-b -B --detach -t --track") || target.is_none() => {
             if is_forced {
                 discard_tracked()
             } else {
-                Action::Switch(target.map(str::to_owned))
+                HazardAction::Switch(target.map(str::to_owned))
             }
         }
         // The paths are unknown, and the first word alone would pass for a switch.
         ([_, rest @ ..], _) if paths(rest).is_none() => return None,
-        (operands, _) => Action::Checkout { words: paths(operands)?, is_forced },
+        (operands, _) => HazardAction::Checkout { words: paths(operands)?, is_forced },
     };
     Some((name, action))
 }
@@ -241,15 +258,19 @@ fn restore(given: &CommandArguments<'_>) -> NamedAction {
         return Some(("git restore", take_one_side(pathspecs)));
     }
     let is_harmless = staged && !given.has("-W --worktree");
-    (!is_harmless)
-        .then(|| ("git restore", Action::Discard(Selection { staged, ..Selection::tracked(pathspecs) })))
+    (!is_harmless).then(|| {
+        (
+            "git restore",
+            HazardAction::Discard(ChangeSelection { staged, ..ChangeSelection::tracked(pathspecs) }),
+        )
+    })
 }
 
 fn checkout_index(given: &CommandArguments<'_>) -> NamedAction {
     let pathspecs = if given.has("-a --all") { vec![".".to_owned()] } else { some_paths(&given.operands)? };
-    let selection = Selection { staged: false, ..Selection::tracked(pathspecs) };
+    let selection = ChangeSelection { staged: false, ..ChangeSelection::tracked(pathspecs) };
     (given.has("-f --force") && !given.has("--prefix --temp"))
-        .then_some(("git checkout-index", Action::Discard(selection)))
+        .then_some(("git checkout-index", HazardAction::Discard(selection)))
 }
 
 fn clean(given: &CommandArguments<'_>) -> NamedAction {
@@ -261,27 +282,31 @@ fn clean(given: &CommandArguments<'_>) -> NamedAction {
     for kept in given.values("-e --exclude").into_iter().map(|kept| kept.trim_matches('/')) {
         pathspecs.extend(["", "/**"].map(|below| format!(":(exclude,glob)**/{kept}{below}")));
     }
-    let selection = Selection { pathspecs, untracked: true, spares_new_folders, ..Selection::default() };
-    Some(("git clean", Action::Discard(selection)))
+    let selection =
+        ChangeSelection { pathspecs, untracked: true, spares_new_folders, ..ChangeSelection::default() };
+    Some(("git clean", HazardAction::Discard(selection)))
 }
 
 fn add(given: &CommandArguments<'_>) -> NamedAction {
     let pathspecs = paths(&given.operands).filter(|_| !given.has("-N --intent-to-add -i -e"))?;
     let is_idle = pathspecs.is_empty() && !given.has("-A --all -u --update");
-    let selection =
-        Selection { staged: false, untracked: !given.has("-u --update"), ..Selection::all(pathspecs) };
-    (!is_idle).then_some(("git add", Action::Stage(selection)))
+    let selection = ChangeSelection {
+        staged: false,
+        untracked: !given.has("-u --update"),
+        ..ChangeSelection::all(pathspecs)
+    };
+    (!is_idle).then_some(("git add", HazardAction::Stage(selection)))
 }
 
 /// A plain commit takes whatever anyone has staged, unless the line has just seen to the index.
 fn commit(given: &CommandArguments<'_>, has_unstaged: bool) -> NamedAction {
     let selection = match some_paths(&given.operands) {
         _ if given.has("-a --all") => {
-            return Some(("git commit -a", Action::Stage(Selection::tracked(Vec::new()))));
+            return Some(("git commit -a", HazardAction::Stage(ChangeSelection::tracked(Vec::new()))));
         }
-        Some(pathspecs) => Selection::tracked(pathspecs),
+        Some(pathspecs) => ChangeSelection::tracked(pathspecs),
         None if has_unstaged || given.has("-o --only") || !given.operands.is_empty() => return None,
-        None => Selection { staged: true, ..Selection::default() },
+        None => ChangeSelection { staged: true, ..ChangeSelection::default() },
     };
-    Some(("git commit", Action::Stage(selection)))
+    Some(("git commit", HazardAction::Stage(selection)))
 }

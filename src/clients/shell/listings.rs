@@ -2,36 +2,36 @@
 
 use super::{
     arguments::{Argument, CommandArguments},
-    effects::Selection,
+    effects::ChangeSelection,
 };
 
 /// The uncommitted files among those that a command prints. `input` is what a pipe brings it.
 /// There is no answer where only running it would tell, as with `grep`.
-pub(super) fn printed_by(words: &[Argument], input: Option<Selection>) -> Option<Selection> {
+pub(super) fn printed_by(words: &[Argument], input: Option<ChangeSelection>) -> Option<ChangeSelection> {
     let known = words.iter().map(Option::as_deref).collect::<Option<Vec<_>>>()?;
     match known[..] {
         ["git", verb, ..] => listed_by_git(verb, &CommandArguments::parse(&words[2..], "")),
         ["find", ref rest @ ..] => found(rest),
         ["echo", ref paths @ ..] | ["printf", _, ref paths @ ..] if !paths.is_empty() => {
-            Some(Selection::all(owned(paths)))
+            Some(ChangeSelection::all(owned(paths)))
         }
         ["sort" | "uniq" | "tr" | "cut", ..] | ["awk", "{print $2}" | "{print $NF}"] => input,
         _ => None,
     }
 }
 
-fn listed_by_git(verb: &str, given: &CommandArguments<'_>) -> Option<Selection> {
+fn listed_by_git(verb: &str, given: &CommandArguments<'_>) -> Option<ChangeSelection> {
     let operands = Vec::from_iter(given.operands.iter().flatten().copied());
     let selection = match verb {
-        "status" if given.has("-s --short --porcelain") => Selection::all(owned(&operands)),
+        "status" if given.has("-s --short --porcelain") => ChangeSelection::all(owned(&operands)),
         "ls-files" if given.has("-i --ignored -u --unmerged -d --deleted") => return None,
-        "ls-files" if given.has("-o --others -m --modified") => Selection {
+        "ls-files" if given.has("-o --others -m --modified") => ChangeSelection {
             pathspecs: owned(&operands),
             unstaged: given.has("-m --modified"),
             untracked: given.has("-o --others"),
-            ..Selection::default()
+            ..ChangeSelection::default()
         },
-        "ls-files" => Selection::tracked(owned(&operands)),
+        "ls-files" => ChangeSelection::tracked(owned(&operands)),
         "diff" if given.has("--name-only") && !given.has("--diff-filter") => {
             let (commits, paths) = operands.split_at(given.before_dashes.unwrap_or(operands.len()));
             let is_cached = given.has("--cached --staged");
@@ -39,7 +39,7 @@ fn listed_by_git(verb: &str, given: &CommandArguments<'_>) -> Option<Selection> 
                 return None;
             }
             let staged = is_cached || !commits.is_empty();
-            Selection { staged, unstaged: !is_cached, ..Selection::tracked(owned(paths)) }
+            ChangeSelection { staged, unstaged: !is_cached, ..ChangeSelection::tracked(owned(paths)) }
         }
         _ => return None,
     };
@@ -47,7 +47,7 @@ fn listed_by_git(verb: &str, given: &CommandArguments<'_>) -> Option<Selection> 
 }
 
 /// What `find FOLDER… -type f -name PATTERN` finds, with either test or none.
-pub(super) fn found(words: &[&str]) -> Option<Selection> {
+pub(super) fn found(words: &[&str]) -> Option<ChangeSelection> {
     let (folders, mut tests) = words.split_at(words.iter().take_while(|it| !it.starts_with('-')).count());
     let mut name = "*";
     while !tests.is_empty() {
@@ -58,7 +58,7 @@ pub(super) fn found(words: &[&str]) -> Option<Selection> {
         };
     }
     let folders = if folders.is_empty() { &["."] } else { folders };
-    Some(Selection::all(folders.iter().map(|folder| format!(":(glob){folder}/**/{name}")).collect()))
+    Some(ChangeSelection::all(folders.iter().map(|folder| format!(":(glob){folder}/**/{name}")).collect()))
 }
 
 fn owned(paths: &[&str]) -> Vec<String> {

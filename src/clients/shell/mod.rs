@@ -20,8 +20,8 @@ use std::{path::Path, rc::Rc};
 pub(crate) use self::disk::below_home;
 use self::{
     arguments::{Argument, CommandArguments, is_among},
-    disk::{Disk, UNKNOWN, join},
-    effects::{Action, Hazard, HistoryAction, HistoryStep, Selection},
+    disk::{BoundedDisk, UNKNOWN, join},
+    effects::{ChangeSelection, Hazard, HazardAction, HistoryAction, HistoryStep},
     words::{Joint, ShellStep, SimpleCommand, Word},
 };
 use super::{
@@ -49,7 +49,7 @@ pub(crate) enum Dialect {
 
 /// `directory` is the event's, and `start` is where the command runs, from there.
 pub(crate) fn work(line: &str, dialect: Dialect, directory: &Path, start: &str) -> Work {
-    let (work, disk) = (Work::default(), Disk::at(directory));
+    let (work, disk) = (Work::default(), BoundedDisk::at(directory));
     let mut shell = Shell { work, disk, has_unstaged: false, has_applied_stash: false, fed: None };
     shell.run(&line[..line.floor_char_boundary(MOST_BYTES)], dialect, start, 0);
     if line.len() > MOST_BYTES {
@@ -68,12 +68,12 @@ pub(super) fn last_here_document(script: &str) -> Option<String> {
 
 struct Shell<'a> {
     work: Work,
-    disk: Disk<'a>,
+    disk: BoundedDisk<'a>,
     /// An earlier command of the line may have taken files out of the index.
     has_unstaged: bool,
     has_applied_stash: bool,
     /// The files that the present command gets from another, in place of its unknown words.
-    fed: Option<Selection>,
+    fed: Option<ChangeSelection>,
 }
 
 impl Shell<'_> {
@@ -261,7 +261,7 @@ impl Shell<'_> {
         self.writes_in(here);
     }
 
-    fn add_hazard(&mut self, name: &'static str, here: &str, action: Action) {
+    fn add_hazard(&mut self, name: &'static str, here: &str, action: HazardAction) {
         self.add_hazard_among(None, name, here, action);
     }
 
@@ -271,7 +271,13 @@ impl Shell<'_> {
         }
     }
 
-    fn add_hazard_among(&mut self, among: Option<Selection>, name: &'static str, here: &str, action: Action) {
+    fn add_hazard_among(
+        &mut self,
+        among: Option<ChangeSelection>,
+        name: &'static str,
+        here: &str,
+        action: HazardAction,
+    ) {
         if self.work.effects.hazards.len() < MOST_HAZARDS && here != UNKNOWN {
             self.work.effects.hazards.push(Hazard { name, directory: here.to_owned(), action, among });
         }

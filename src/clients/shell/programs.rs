@@ -4,7 +4,7 @@ use super::{
     Shell,
     arguments::{Argument, CommandArguments, is_among},
     disk::join,
-    effects::Action,
+    effects::HazardAction,
     listings,
 };
 use crate::clients::edit::Change;
@@ -36,13 +36,13 @@ impl Shell<'_> {
             "git" => self.git(words, here),
             "gh" if matches!(parse("").operands[..], [Some("pr"), Some("checkout"), ..]) => {
                 self.replaces_files(here);
-                self.add_hazard("gh pr checkout", here, Action::Switch(None));
+                self.add_hazard("gh pr checkout", here, HazardAction::Switch(None));
             }
             "find" if mentions("-delete") => {
                 let search = words.iter().filter(|word| word.as_deref() != Some("-delete"));
                 let search = search.map(Option::as_deref).collect::<Option<Vec<_>>>();
                 if let Some(found) = search.and_then(|search| listings::found(&search)) {
-                    self.add_hazard("find -delete", here, Action::Discard(found));
+                    self.add_hazard("find -delete", here, HazardAction::Discard(found));
                 }
                 self.runs_unknown(here);
             }
@@ -82,12 +82,12 @@ impl Shell<'_> {
 
     fn remove(&mut self, given: &CommandArguments<'_>, here: &str) {
         if let Some(files) = self.fed.clone().filter(|_| given.operands.contains(&None)) {
-            self.add_hazard("rm", here, Action::Discard(files));
+            self.add_hazard("rm", here, HazardAction::Discard(files));
         }
         if given.has("-r -R --recursive") {
             let known = self.work.overwritten.len();
             self.overwrite(&given.operands, here, Change::Delete);
-            self.add_hazard("rm -r", "", Action::Remove(self.work.overwritten[known..].to_vec()));
+            self.add_hazard("rm -r", "", HazardAction::Remove(self.work.overwritten[known..].to_vec()));
         } else {
             self.edit(&given.operands, here, Change::Delete);
         }

@@ -10,7 +10,10 @@ use std::{
 
 use super::Uncommitted;
 use crate::{
-    base::time::{self, Millis},
+    base::{
+        platform::files::{is_executable, open_unless_link},
+        time::{self, Millis},
+    },
     code::content::{Content, LARGEST_TEXT},
     git::{Entry, Git, GitFailure, GitResult, ObjectId, RepoPath, Repository, folders_above, stamp},
 };
@@ -96,16 +99,6 @@ impl Repository {
     }
 }
 
-#[cfg(unix)]
-fn is_executable(found: &Metadata) -> bool {
-    std::os::unix::fs::MetadataExt::mode(found) & 0o100 != 0
-}
-
-#[cfg(not(unix))]
-fn is_executable(_: &Metadata) -> bool {
-    false
-}
-
 /// The file or link at a path, unless a link leads there.
 fn inspect(root: &Path, path: &str) -> io::Result<Option<Metadata>> {
     let look = |path: &str| match fs::symlink_metadata(root.join(path)) {
@@ -121,11 +114,7 @@ fn inspect(root: &Path, path: &str) -> io::Result<Option<Metadata>> {
 }
 
 fn open(path: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    // The file may have become a pipe or a link since it was inspected.
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK | libc::O_NOFOLLOW);
-    options.read(true).open(path)
+    open_unless_link(OpenOptions::new().read(true), path)
 }
 
 /// When a file was last changed. A deletion shows in the time of the nearest folder that is left.

@@ -10,9 +10,12 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::Freshness;
-use crate::git::{
-    CommitId, Git, GitResult, RepoPath, Repository, Untracked, folders_above,
-    stamp::{self, Nanos},
+use crate::{
+    base::platform::{SYSTEM, paths},
+    git::{
+        CommitId, Git, GitResult, RepoPath, Repository, Untracked, folders_above,
+        stamp::{self, Nanos},
+    },
 };
 
 /// The index of about 5,000 files. Looking at every file of a larger worktree would be too slow for each event.
@@ -52,7 +55,10 @@ impl Scan {
         while let Some(folder) = folders.pop() {
             let Ok(entries) = fs::read_dir(root.join(&folder)) else { return false };
             for entry in entries.flatten().filter(|entry| entry.file_name() != ".git") {
-                let path = RepoPath::inside(&folder, &entry.file_name().to_string_lossy());
+                let path = RepoPath::inside(
+                    &folder,
+                    &paths::as_in_git(&entry.file_name().to_string_lossy(), SYSTEM),
+                );
                 match entry.metadata() {
                     _ if passed_over.contains(&*path) => {}
                     Ok(found) if is_unchanged(&found) => folders.extend(found.is_dir().then_some(path)),

@@ -74,6 +74,9 @@ struct Shown {
     revision: i64,
     is_read: bool,
     refusals: u8,
+    /// The id of the call whose read first brought it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    read_by: Option<u64>,
 }
 
 /// A file that the agent has read or edited.
@@ -228,6 +231,12 @@ impl Conversation {
             self.latest_refusal(call).filter(|_| !(is_before && self.has_just_refused(call)))?;
         let is_proof = self.boundaries != Boundaries::Confirmed || now - refusal.at > LONGEST_MESSAGE;
         (is_proof && self.is_unread(refusal)).then_some(Record::Repeated { step: *step })
+    }
+
+    /// An edit that reads its file first, under its own id, was made before the model heard what that read brought.
+    pub(crate) fn unheard_before(&self, edit: &Call) -> Option<Record> {
+        let call = edit.id.filter(|id| self.shown.values().any(|shown| shown.read_by == Some(*id)))?;
+        Some(Record::Unheard { call })
     }
 
     fn has_unread(&self) -> bool {

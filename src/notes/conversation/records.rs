@@ -37,6 +37,8 @@ pub(crate) struct Delivery {
     /// The keys of files.
     pub(crate) read: Vec<String>,
     pub(crate) edited: Vec<String>,
+    /// The id of the call that read them.
+    pub(crate) read_by: Option<u64>,
     /// The one file that was read had more notes than fitted.
     pub(crate) was_cut: bool,
     /// Only some of its lines were read.
@@ -64,6 +66,10 @@ pub(crate) enum Record {
     /// A refused call came again, so the model has read what was printed up to that step.
     Repeated {
         step: u64,
+    },
+    /// What this call's read was told did not reach the model in time.
+    Unheard {
+        call: u64,
     },
     /// The model has lost what it was shown.
     Forgot,
@@ -93,6 +99,7 @@ impl Conversation {
                 // The model had a turn, and no boundary came before it.
                 self.boundaries = Boundaries::Absent;
             }
+            Record::Unheard { call } => self.shown.retain(|_, shown| shown.read_by != Some(call)),
             Record::Forgot => {
                 self.shown.clear();
                 self.refusals.clear();
@@ -116,8 +123,11 @@ impl Conversation {
         for NoticeId(id, version) in delivery.shown {
             // Showing it again takes nothing from the model, and gives it nothing that it has not read.
             let is_known = self.shown.get(&id).is_some_and(|shown| shown.is_read && shown.version == version);
-            self.shown
-                .insert(id, Shown { version, step, revision, is_read: is_read || is_known, refusals: 0 });
+            let read_by = delivery.read_by.filter(|_| !self.shown.contains_key(&id));
+            self.shown.insert(
+                id,
+                Shown { version, step, revision, is_read: is_read || is_known, refusals: 0, read_by },
+            );
         }
         if let Some(refusal) = delivery.refusal {
             for NoticeId(id, _) in &refusal.over {

@@ -1,5 +1,6 @@
 //! Checks the program, the store and each client's settings, and changes none of them.
 
+mod last_runs;
 mod review;
 mod settings;
 mod shared;
@@ -35,6 +36,7 @@ pub(crate) fn examine(project: &Project, options: &OpenOptions) -> Vec<SetupFind
     if let Some(user) = project.of_user() {
         findings.extend(of_user.iter().flat_map(|client| examine_client(project, &user, client, can_run)));
     }
+    findings.extend(last_runs::check(project, options, clients.iter().chain(&of_user).chain(&by_plugin)));
     for Client { name, title, .. } in project.clients_in_use() {
         if clients.iter().chain(&of_user).chain(&by_plugin).all(|set_up| set_up.name != *name) {
             findings.push(SetupFinding::note(

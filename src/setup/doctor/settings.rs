@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// One of a client's files that parses.
-pub(super) struct ParsedFile {
+pub(super) struct OpenedSettings {
     pub(super) path: PathBuf,
     pub(super) name: String,
     pub(super) document: Document,
@@ -29,7 +29,7 @@ pub(super) struct ParsedFile {
     pub(super) hooks: Option<&'static HookEntries>,
 }
 
-impl ParsedFile {
+impl OpenedSettings {
     /// Whether our hook is on each event, and guards the right tools. The trial then shows whether it works.
     fn has_every_hook(&self) -> bool {
         let Some(entries) = self.hooks else { return false };
@@ -41,11 +41,11 @@ impl ParsedFile {
     }
 }
 
-pub(super) fn open(project: &Project, client: &'static Client) -> Vec<ParsedFile> {
+pub(super) fn open(project: &Project, client: &'static Client) -> Vec<OpenedSettings> {
     let open = |path: PathBuf, content: &'static FileContent| {
         let FileContent::Entries { syntax, server, hooks } = content else { return None };
         let document = Document::parse(&files::read(&path).ok()??, *syntax).ok()?;
-        Some(ParsedFile {
+        Some(OpenedSettings {
             name: project.shown(&path),
             path,
             document,
@@ -99,13 +99,13 @@ pub(super) fn outdated(project: &Project, client: &'static Client) -> Vec<SetupF
 
 /// `init` keeps such commands, but nobody has vouched for them.
 pub(super) fn customised(project: &Project, client: &'static Client) -> Option<SetupFinding> {
-    let has_own_command = |file: &ParsedFile| {
+    let has_own_command = |file: &OpenedSettings| {
         let events = file.hooks.into_iter().flat_map(HookEntries::all);
         events
             .flat_map(|(event, _)| hooks::handlers(&file.document, event))
             .any(|handler| handler.is_customised())
     };
-    let ParsedFile { name, .. } = open(project, client).into_iter().find(has_own_command)?;
+    let OpenedSettings { name, .. } = open(project, client).into_iter().find(has_own_command)?;
     let message = format!("{name} has a hook command that was changed by hand, so nothing was run");
     Some(SetupFinding::warning(
         client.name,
@@ -122,7 +122,7 @@ pub(in crate::setup) fn conflicts(
 ) -> Vec<SetupFinding> {
     let opened = open(scope, client);
     let mut findings = switches::check(project, scope, client);
-    for ParsedFile { name, document, server, hooks: entries, .. } in &opened {
+    for OpenedSettings { name, document, server, hooks: entries, .. } in &opened {
         let is_named = findings.iter().any(|finding| finding.message.ends_with("turns the server off"));
         let mut fault =
             |message: String, fix: &str| findings.push(SetupFinding::fault(client.name, message, fix));
@@ -191,7 +191,7 @@ fn remote(client: &Client, file: &str, address: &str, store: Option<Location>) -
 
 fn guards_differ<'a>(
     client: &'static Client,
-    opened: impl Iterator<Item = &'a ParsedFile>,
+    opened: impl Iterator<Item = &'a OpenedSettings>,
 ) -> Option<SetupFinding> {
     let mut guards = opened.filter_map(|file| {
         let handler = hooks::handlers(&file.document, file.hooks?.before_tool_event).pop()?;

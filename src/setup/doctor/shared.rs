@@ -20,7 +20,7 @@ use crate::{
     setup::{Project, SetupFinding},
 };
 
-/// A hook has 850 ms, and takes longer when many run at once.
+/// A hook gives up on a store that is silent for 800 ms, and takes longer when many run at once.
 const SLOW: Duration = Duration::from_millis(600);
 
 /// Runs the hook that comes before an edit, in a process of its own, against the real store.
@@ -44,7 +44,8 @@ pub(super) fn time_a_hook(project: &Project, options: &OpenOptions) -> SetupFind
     };
     let timed = run("PreToolUse");
     let _ = run("SessionEnd");
-    let nearer = "bring the store nearer; a far database answers sooner through `serve --http` than directly";
+    let nearer =
+        "bring the store nearer; a distant database answers sooner through `serve --http` than directly";
     match timed {
         Err(cause) => SetupFinding::fault(
             "store",
@@ -65,7 +66,7 @@ pub(super) fn time_a_hook(project: &Project, options: &OpenOptions) -> SetupFind
         }
         Ok((time, _)) if time > scaled(SLOW) => SetupFinding::warning(
             "store",
-            format!("a hook took {} ms, and gives up at 850", time.as_millis()),
+            format!("a hook took {} ms, and gives up on a store that is silent for 800", time.as_millis()),
             nearer,
         ),
         Ok((time, _)) => SetupFinding::ok(

@@ -12,10 +12,10 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{settings, settings::ParsedFile};
+use super::{settings, settings::OpenedSettings};
 use crate::{
     PROGRAM,
-    base::text::excerpt,
+    base::{platform::IS_WINDOWS, text::excerpt},
     clients::{
         Client, Hooks, Samples, claude, cursor,
         settings::{FileContent, Handover, SettingsFile},
@@ -43,9 +43,9 @@ pub(super) fn version(project: &Project) -> Option<SetupFinding> {
 
 pub(super) fn run(project: &Project, scope: &Project, client: &'static Client) -> SetupFinding {
     let scratch = tempfile::Builder::new().prefix("stigmergy-doctor-").tempdir();
-    match scratch
-        .and_then(|scratch| Trial { project, store: &scratch.path().join("trial.db") }.of(scope, client))
-    {
+    match scratch.and_then(|scratch| {
+        ClientTrial { project, store: &scratch.path().join("trial.db") }.of(scope, client)
+    }) {
         Ok(message) => SetupFinding::ok(client.name, format!("in a scratch store, {message}")),
         Err(cause) => SetupFinding::fault(
             client.name,
@@ -55,12 +55,12 @@ pub(super) fn run(project: &Project, scope: &Project, client: &'static Client) -
     }
 }
 
-struct Trial<'a> {
+struct ClientTrial<'a> {
     project: &'a Project,
     store: &'a Path,
 }
 
-impl Trial<'_> {
+impl ClientTrial<'_> {
     fn of(&self, scope: &Project, client: &'static Client) -> io::Result<String> {
         let opened = settings::open(scope, client);
         let entry = opened.iter().find_map(|file| file.server?.find(&file.document));
@@ -122,7 +122,7 @@ impl Trial<'_> {
 
     /// A new agent must hear of the danger at its start, and another before a blind edit. Gives the number
     /// of commands that it ran.
-    fn try_hooks(&self, runner: &Client, file: &ParsedFile) -> io::Result<usize> {
+    fn try_hooks(&self, runner: &Client, file: &OpenedSettings) -> io::Result<usize> {
         let Some(entries) = file.hooks else { return Ok(0) };
         let mut own_hooks = runner.setup.files.iter().filter_map(SettingsFile::hook_entries);
         let may_join = own_hooks.any(|hooks| hooks.handover == Handover::JoinedToLine);
@@ -152,7 +152,7 @@ impl Trial<'_> {
     }
 
     fn shell(&self, line: &str) -> Command {
-        match cfg!(windows) {
+        match IS_WINDOWS {
             true => self.command(Path::new("powershell"), &["-NoProfile", "-Command", line]),
             false => self.command(Path::new("/bin/sh"), &["-c", line]),
         }
@@ -168,7 +168,7 @@ impl Trial<'_> {
 
 /// A hook's line with its payload in it, as Cursor's command line builds it.
 fn joined(line: &str, payload: &Value) -> String {
-    if cfg!(windows) {
+    if IS_WINDOWS {
         format!("@'\n{payload}\n'@ | & {line}")
     } else {
         format!("{line} <<'PAYLOAD'\n{payload}\nPAYLOAD")

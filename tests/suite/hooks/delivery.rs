@@ -56,13 +56,12 @@ fn a_backlog_of_expired_conversations_goes_in_batches_and_silences_nobody() {
     let (main, _) = two_worktrees();
     warn(&main, "src/a.rs", "Trap");
     Agent::new(&main, "first").read("src/a.rs");
-    let logs = || {
-        Vec::from_iter(
-            main.files_in(".git/stigmergy/hooks")
-                .into_iter()
-                .filter(|file| file.parent().unwrap().ends_with("conversations")),
-        )
-    };
+    let logs =
+        || {
+            Vec::from_iter(main.files_in(".git/stigmergy/hooks").into_iter().filter(|file| {
+                file.parent().unwrap().ends_with("conversations") && file.extension().is_none()
+            }))
+        };
     let first = logs().remove(0);
     for number in 0..150 {
         let old = File::create(first.with_file_name(number.to_string())).unwrap();

@@ -90,3 +90,49 @@ fn a_claim_from_its_shell_belongs_to_its_conversation() {
     let edit = |conversation| send(&repo, conversation, "preToolUse", call("Write", "1", "src/a.rs"));
     assert_eq!([&edit("owner")["permission"], &edit("other")["permission"]], [&Value::Null, &json!("deny")]);
 }
+
+#[test]
+fn the_read_inside_a_replacement_uses_up_no_warning() {
+    let repo = Dir::repo();
+    ["src/a.rs", "src/b.rs"].iter().for_each(|path| warn(&repo, path, "Flush first"));
+    let replace = |id, path| {
+        send(&repo, "c", "preToolUse", call("Read", id, path));
+        send(&repo, "c", "postToolUse", call("Read", id, path));
+        send(&repo, "c", "preToolUse", call("Write", id, path))["agent_message"].clone()
+    };
+    assert_has(replace("1", "src/a.rs").as_str().unwrap(), "Flush first");
+    assert_eq!(replace("2", "src/a.rs"), Value::Null);
+
+    assert_has(&send(&repo, "c", "postToolUse", call("Read", "3", "src/b.rs")).to_string(), "Flush first");
+    assert_eq!(replace("4", "src/b.rs"), Value::Null);
+}
+
+#[test]
+fn a_subagent_is_stopped_by_its_siblings_and_not_by_those_above_it() {
+    let repo = Dir::repo();
+    repo.make_store();
+    let claim = |conversation, path| {
+        Run::of(repo.command(&["claim", path]).env("CURSOR_CONVERSATION_ID", conversation), b"").ok()
+    };
+    let subagent = |event, parent: &str, task: &str| {
+        let fields = json!({"subagent_id": task, "tool_call_id": task, "parent_conversation_id": parent});
+        send(&repo, parent, event, fields)
+    };
+    let is_stopped = |conversation, task: Option<&str>, path| {
+        let mut edit = call("Write", &format!("{conversation} {path}"), path);
+        edit["parent_tool_call_id"] = json!(task);
+        send(&repo, conversation, "preToolUse", edit)["permission"] == "deny"
+    };
+    send(&repo, "top", "sessionStart", json!({}));
+    claim("top", "src/a.rs");
+    ["first task", "second task"].iter().for_each(|task| _ = subagent("subagentStart", "top", task));
+    assert!(!is_stopped("first", Some("first task"), "src/a.rs"));
+    claim("first", "src/b.rs");
+    assert!(!is_stopped("first", None, "src/b.rs"));
+    assert!(is_stopped("second", Some("second task"), "src/b.rs"));
+
+    subagent("subagentStart", "first", "inner task");
+    assert!(["src/a.rs", "src/b.rs"].iter().all(|path| !is_stopped("inner", Some("inner task"), path)));
+    subagent("subagentStop", "top", "first task");
+    assert!(!is_stopped("top", None, "src/b.rs"));
+}

@@ -45,3 +45,15 @@ fn options_pipes_and_a_personal_path_are_kept() {
     assert_has(&repo.run(&["init", "--client", "claude,codex"]).ok(), &format!("{shared} {personal}"));
     assert_eq!(repo.tree(), before);
 }
+
+#[test]
+fn a_dry_run_shows_no_key_of_another_server() {
+    let (repo, key) = (Dir::repo(), format!("ghp_{}", "a1B2c3D4e5F6".repeat(3)));
+    repo.write(
+        ".mcp.json",
+        format!("{{\n  \"mcpServers\": {{\n    \"other\": {{\"env\": {{\"T\": \"{key}\"}}}}\n  }}\n}}\n"),
+    );
+    let diff = repo.run(&["init", "--dry-run", "--client", "claude,codex,gemini"]).ok();
+    assert!(!diff.contains(&key) && diff.contains("$STIGMERGY_TOKEN"), "{diff}");
+    assert_has(&diff, "withheld");
+}

@@ -48,6 +48,16 @@ fn creates_nothing_where_nothing_is_set_up() {
 }
 
 #[test]
+fn says_when_each_client_last_ran_a_hook_and_counts_none_of_its_own() {
+    let repo = Dir::repo().installed();
+    repo.setup(&["init", "--client", "claude,codex"]).ok();
+    repo.setup(&["doctor"]).ok();
+    repo.pipe(&["hook", "codex"], r#"{"hook_event_name": "SessionStart", "session_id": "s"}"#).ok();
+    assert_has(&findings(&repo, "ok"), "Codex last ran a hook here");
+    assert_has(&findings(&repo, "note"), "Claude Code has not run a hook here yet");
+}
+
+#[test]
 fn claude_codes_plugin_counts_as_a_client() {
     let repo = Dir::repo().installed();
     repo.make_store();

@@ -9,18 +9,18 @@ use crate::{
 
 #[test]
 fn each_is_shown_a_conflict_once_in_its_own_shape() {
-    for (client, command, refusal, mut payload) in [
+    for (client, command, context, mut payload) in [
         (
             "cursor",
             "cursor",
-            "/agent_message",
+            "/additional_context",
             json!({"hook_event_name": "preToolUse", "cursor_version": "3",
             "tool_name": "Write", "tool_input": {"file_path": "a.txt", "content": "mine\n"}}),
         ),
         (
             "vscode",
             "copilot",
-            "/hookSpecificOutput/permissionDecisionReason",
+            "/hookSpecificOutput/additionalContext",
             json!({"hook_event_name": "PreToolUse",
             "timestamp": "t", "tool_use_id": "1", "tool_name": "replace_string_in_file",
             "tool_input": {"filePath": "a.txt", "oldString": "old", "newString": "mine"}}),
@@ -28,7 +28,7 @@ fn each_is_shown_a_conflict_once_in_its_own_shape() {
         (
             "copilot",
             "copilot",
-            "/permissionDecisionReason",
+            "/additionalContext",
             json!({"hook_event_name": "PreToolUse", "timestamp": "t",
             "tool_name": "Edit", "tool_input": {"path": "a.txt", "old_str": "old", "new_str": "mine"}}),
         ),
@@ -41,7 +41,7 @@ fn each_is_shown_a_conflict_once_in_its_own_shape() {
         let mut ask = |hook: &str, session: &str| {
             payload["session_id"] = json!(session);
             let answer = repo.pipe(&["hook", hook], payload.to_string()).ok();
-            serde_json::from_str::<Value>(&answer).ok().and_then(|it| Some(it.pointer(refusal)?.to_string()))
+            serde_json::from_str::<Value>(&answer).ok().and_then(|it| Some(it.pointer(context)?.to_string()))
         };
         assert_has(&ask("claude", "first").unwrap(), "their line");
         repo.setup(&["init", "--client", client]).ok();
@@ -139,4 +139,37 @@ fn a_repeat_in_vs_code_may_be_explained_in_other_words() {
         [is_refused("b", "First"), is_refused("c", "Other"), is_refused("b", "Again")],
         [true, true, false]
     );
+}
+
+#[test]
+fn a_refusal_comes_in_each_guests_own_shape() {
+    let repo = Dir::repo();
+    warn(&repo, "a.txt", "Fragile");
+    for (session, reason, mut payload) in [
+        (
+            "cursor",
+            "/agent_message",
+            json!({"cursor_version": "3", "hook_event_name": "preToolUse",
+            "tool_name": "Write", "tool_input": {"file_path": "a.txt"}}),
+        ),
+        (
+            "vscode",
+            "/hookSpecificOutput/permissionDecisionReason",
+            json!({"timestamp": "t", "tool_use_id": "1",
+            "hook_event_name": "PreToolUse", "tool_name": "create_file", "tool_input": {"filePath": "a.txt"}}),
+        ),
+        (
+            "copilot",
+            "/permissionDecisionReason",
+            json!({"timestamp": "t", "hook_event_name": "PreToolUse",
+            "tool_name": "Write", "tool_input": {"path": "a.txt"}}),
+        ),
+    ] {
+        payload["session_id"] = json!(session);
+        let answer = repo.pipe(&["hook", "claude"], payload.to_string()).ok();
+        assert_has(
+            &serde_json::from_str::<Value>(&answer).unwrap().pointer(reason).unwrap().to_string(),
+            "Fragile",
+        );
+    }
 }

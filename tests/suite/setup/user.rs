@@ -77,3 +77,29 @@ fn files_that_a_variable_moved_are_undone_without_it() {
     repo.setup(&["uninstall", "--user"]).ok();
     assert_eq!(moved.tree().into_values().flatten().count(), 0);
 }
+
+#[test]
+fn a_server_that_vs_code_started_at_home_works_where_its_hook_ran() {
+    let first = Dir::repo().installed();
+    let (home, second) = (first.dir("../home"), first.dir("../second"));
+    second.git(&["init", "-q"]);
+    first.setup(&["init", "--user", "--client", "vscode"]).ok();
+    first.setup(&["init"]).ok();
+    let mut server = home.server(&["serve", "--no-create", "--replies", "brief"]);
+    let mut deposit = |repo: &Dir, text: &str| {
+        let note = json!({"area": "src/a.rs", "action": text, "agent_id": "a", "trace_type": "info"});
+        let before = json!({"hook_event_name": "PreToolUse", "session_id": "s", "cwd": repo.path,
+            "tool_use_id": "1", "tool_name": "mcp_stigmergy_deposit_trace", "tool_input": note});
+        repo.pipe(&["hook", "copilot"], before.to_string()).ok();
+        server.request("tools/call", json!({"name": "deposit_trace", "arguments": note})).to_string()
+    };
+    assert_has(&deposit(&second, "Too early"), "stigmergy-mcp init");
+    assert!(!second.join("stigmergy.db").exists());
+    second.setup(&["init"]).ok();
+    for (repo, text) in [(&first, "In the first"), (&second, "In the second")] {
+        deposit(repo, text);
+        let notes = Vec::from_iter(repo.export().iter().map(|note| json!([note["area"], note["action"]])));
+        assert_eq!(notes, [json!(["src/a.rs", text])]);
+    }
+    assert!(!home.join("stigmergy.db").exists());
+}

@@ -1,9 +1,14 @@
 //! Applies a call's edits in memory, to learn what it would make of each file.
 
-use std::{collections::BTreeMap, fs, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use crate::{
     advice::gather::observe,
+    base::platform::paths,
     clients::edit::{Applied, Change, Edit},
     forecast::{Checked, Snapshot},
     git::{RepoPath, Repository, checkout::canonical},
@@ -34,9 +39,13 @@ pub(super) struct DryRun {
 impl DryRun {
     pub(super) fn of(edits: &[Edit], workspace: &Workspace, repo: &Repository) -> Self {
         let mut dry_run = Self { root: repo.git.root.clone(), files: BTreeMap::new() };
-        let inside = |path: &str| RepoPath::new(observe::area(workspace, path)?.path().trim_end_matches('/'));
+        let inside = |path: &str, mend: fn(&Path) -> PathBuf| {
+            let given = RepoPath::new(observe::area(workspace, path)?.path().trim_end_matches('/'))?;
+            RepoPath::below(&repo.git.root, &mend(&repo.git.root.join(&given))).or(Some(given))
+        };
         for edit in edits.iter().take(MOST_EDITS) {
-            match (inside(&edit.path), edit.moved_to.as_deref().map(inside)) {
+            let to = edit.moved_to.as_deref().map(|to| inside(to, paths::in_real_folder));
+            match (inside(&edit.path, paths::real_entry), to) {
                 (None, to) => dry_run.files.extend(to.flatten().map(|to| (to, Outcome::Unknown))),
                 (Some(folder), to)
                     if fs::symlink_metadata(dry_run.root.join(&folder)).is_ok_and(|it| it.is_dir()) =>

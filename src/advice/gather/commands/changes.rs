@@ -9,7 +9,7 @@ use super::versions::{MOST_FILES, MOST_READ, Stamps, Worktree, histories};
 use crate::{
     advice::{
         authorship::{Entry, History, Occasion, Version},
-        state::{Baseline, Committed, Rewrite, Run, Unsettled},
+        state::{Baseline, Committed, Rewrite, Unsettled, WatchedCommand},
     },
     base::time::{MINUTE, Millis},
     clients::{
@@ -95,7 +95,12 @@ impl Worktree<'_> {
     }
 
     /// Also records who made the new commits, so that another agent is stopped from amending them.
-    fn history_change(&self, run: &Run, before: &Baseline, steps: &[HistoryStep]) -> Option<HistoryChange> {
+    fn history_change(
+        &self,
+        run: &WatchedCommand,
+        before: &Baseline,
+        steps: &[HistoryStep],
+    ) -> Option<HistoryChange> {
         let moves = self.disk.moves_since(before.head).ok()?;
         let is_here = |step: &&HistoryStep| {
             self.commands
@@ -147,7 +152,7 @@ impl Worktree<'_> {
         changed
     }
 
-    fn compare(&self, run: &Run, before: &Baseline) -> GitResult<Differences> {
+    fn compare(&self, run: &WatchedCommand, before: &Baseline) -> GitResult<Differences> {
         let (uncommitted, mut files) = (self.uncommitted()?, BTreeMap::new());
         let moves_folders = run.moves_files || run.is_open_ended;
         let mut consider = |path: &String, aftermath: Aftermath| {
@@ -226,7 +231,7 @@ impl Worktree<'_> {
         for (path, version) in self.versions_of(files.keys().cloned()) {
             let ((aftermath, at), history) = (files[&path], &histories[&*path]);
             let is_named = named.has(&path);
-            let could_be_theirs = |(other, their_files): &(&Run, Named<'_>)| {
+            let could_be_theirs = |(other, their_files): &(&WatchedCommand, Named<'_>)| {
                 (other.started_at..=other.ended_at).contains(&at)
                     && (their_files.has(&path)
                         || ((other.is_open_ended || other.replaces_files) && !is_named))

@@ -16,7 +16,7 @@ use crate::{
         facts::CommandFacts,
         words::commands::{Harm, HistoryWarning, Loss, Owner, Warning},
     },
-    clients::shell::effects::{Action, Effects, Hazard, Selection},
+    clients::shell::effects::{ChangeSelection, Effects, Hazard, HazardAction},
     git::{Git, GitFailure, GitResult, StatusEntry, Untracked},
     notes::conversation::NoticeId,
 };
@@ -72,13 +72,13 @@ impl Guard<'_> {
     fn check(&mut self, Hazard { name, directory, action, among }: &Hazard) -> GitResult<()> {
         let commands = self.commands;
         self.among = None;
-        if let Action::Remove(paths) = action {
+        if let HazardAction::Remove(paths) = action {
             return self
                 .remove(name, &Vec::from_iter(paths.iter().filter_map(|path| commands.resolve(path))));
         }
         let Some(directory) = commands.resolve(directory).filter(|it| it.is_dir()) else { return Ok(()) };
         let Some(git) = commands.git_at(&directory) else { return Ok(()) };
-        if let Action::RemoveWorktree(path) = action {
+        if let HazardAction::RemoveWorktree(path) = action {
             let given = directory.join(path).to_str().and_then(|path| commands.resolve(path));
             let roots = git.worktrees();
             let root = roots.iter().find(|root| Some(*root) == given.as_ref());
@@ -91,10 +91,10 @@ impl Guard<'_> {
             among.as_ref().and_then(|files| commands.within(&git.root, |it| select(it, &directory, files)));
         self.among = listed.transpose()?.map(HashSet::from_iter);
         let check = |worktree: &Worktree<'_>| match action {
-            Action::Discard(selection) => {
+            HazardAction::Discard(selection) => {
                 self.take(name, Harm::Discard, worktree, select(worktree, &directory, selection)?)
             }
-            Action::Stage(selection) => {
+            HazardAction::Stage(selection) => {
                 let files = select(worktree, &directory, selection)?;
                 let from_disk = files.iter().filter(|_| selection.unstaged || selection.untracked);
                 self.added.extend(from_disk.map(|file| git.root.join(file)));
@@ -105,21 +105,21 @@ impl Guard<'_> {
                 self.take(name, Harm::StageNamed, worktree, named)?;
                 self.take(name, Harm::Stage, worktree, swept)
             }
-            Action::Stash(selection) => {
+            HazardAction::Stash(selection) => {
                 let files = select(worktree, &directory, selection)?;
                 let (makes_entry, earlier) = (!files.is_empty(), self.warnings.len());
                 let outcome = self.take(name, Harm::Stash, worktree, files);
                 self.stash.pushed.extend(makes_entry.then(|| stash::taken_by(&self.warnings[earlier..])));
                 outcome
             }
-            Action::Switch(target) => self.switch(name, worktree, &git, target.as_deref()),
-            Action::Checkout { words, is_forced } => {
+            HazardAction::Switch(target) => self.switch(name, worktree, &git, target.as_deref()),
+            HazardAction::Checkout { words, is_forced } => {
                 self.checkout(name, worktree, &git, &directory, words, *is_forced)
             }
-            Action::DropStash { place, is_applied } => {
+            HazardAction::DropStash { place, is_applied } => {
                 self.drop_stash(name, worktree, &git, *place, *is_applied)
             }
-            Action::Remove(_) | Action::RemoveWorktree(_) => Ok(()),
+            HazardAction::Remove(_) | HazardAction::RemoveWorktree(_) => Ok(()),
         };
         commands.within(&git.root, check).unwrap_or(Ok(()))
     }
@@ -211,7 +211,7 @@ impl Guard<'_> {
                 Ok(false)
             } else if is_forced {
                 // An earlier step may fetch the branch, so anything but a changed file is taken for one.
-                Ok(select(worktree, directory, &Selection::tracked(words.to_vec()))?.is_empty())
+                Ok(select(worktree, directory, &ChangeSelection::tracked(words.to_vec()))?.is_empty())
             } else {
                 // git makes a local branch of a remote one with that name.
                 Ok(repo.resolve(git, &format!("origin/{first}"))?.is_some())
@@ -220,14 +220,14 @@ impl Guard<'_> {
         if rest.is_empty() && (is_commit || is_branch_to_be()?) {
             self.switch(name, worktree, git, Some(first))?;
             if is_forced {
-                let files = select(worktree, directory, &Selection::tracked(Vec::new()))?;
+                let files = select(worktree, directory, &ChangeSelection::tracked(Vec::new()))?;
                 self.take(name, Harm::Discard, worktree, files)?;
             }
             return Ok(());
         }
-        let selection = Selection {
+        let selection = ChangeSelection {
             staged: is_commit,
-            ..Selection::tracked(if is_commit { rest } else { words }.to_vec())
+            ..ChangeSelection::tracked(if is_commit { rest } else { words }.to_vec())
         };
         self.take(name, Harm::Discard, worktree, select(worktree, directory, &selection)?)
     }
@@ -243,7 +243,7 @@ impl Guard<'_> {
             let check = |worktree: &Worktree<'_>| {
                 let is_listed = !is_whole && inside.len() <= MOST_PATHSPECS;
                 let pathspecs = inside.iter().filter(|_| is_listed).map(|path| format!(":(literal){path}"));
-                let mut files = select(worktree, root, &Selection::all(pathspecs.collect()))?;
+                let mut files = select(worktree, root, &ChangeSelection::all(pathspecs.collect()))?;
                 files.retain(|file| {
                     inside.iter().any(|path| Path::new(file).starts_with(path)) && root.join(file).exists()
                 });
@@ -261,7 +261,7 @@ impl Guard<'_> {
 }
 
 /// git matches the pathspecs, so that they mean what they will mean to the command.
-fn select(worktree: &Worktree<'_>, directory: &Path, selection: &Selection) -> GitResult<Vec<String>> {
+fn select(worktree: &Worktree<'_>, directory: &Path, selection: &ChangeSelection) -> GitResult<Vec<String>> {
     let is_selected = |file: &StatusEntry| {
         (selection.staged && file.is_staged)
             || (selection.unstaged && file.is_unstaged)

@@ -12,7 +12,7 @@ use crate::{
     base::credential::Screened,
     clients::{
         event::Work,
-        shell::effects::{Action, Hazard, HistoryAction, HistoryStep},
+        shell::effects::{Hazard, HazardAction, HistoryAction, HistoryStep},
     },
     forecast::markers,
     git::{BranchName, Git, GitResult, Untracked},
@@ -70,7 +70,7 @@ impl Guard<'_> {
             Vec::from_iter([head].into_iter().chain(git.operation().into_iter().flat_map(|it| it.incoming)));
         let takes_named_files = |it: &Hazard| {
             it.name == "git commit"
-                && matches!(&it.action, Action::Stage(taken) if !taken.pathspecs.is_empty())
+                && matches!(&it.action, HazardAction::Stage(taken) if !taken.pathspecs.is_empty())
         };
         let takes_index = !hazards.iter().any(takes_named_files);
         let mut files = Vec::new();

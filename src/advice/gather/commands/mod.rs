@@ -25,7 +25,7 @@ use crate::{
         authorship::{Author, Occasion},
         facts::{CommandFacts, EndedCommand, Rewrites},
         memory::Memory,
-        state::{Baseline, Run, Taken, Unsettled},
+        state::{Baseline, Taken, Unsettled, WatchedCommand},
         words::commands::Loss,
     },
     base::{error::Result, time::MINUTE},
@@ -163,7 +163,7 @@ impl<'a> Commands<'a> {
                 let (baselines, effects) = (self.baselines(work), &work.effects);
                 self.record_edits(Occasion::AboutToEdit, work);
                 if !baselines.is_empty() {
-                    let run = Run {
+                    let run = WatchedCommand {
                         holder: event.holder(),
                         started_at: 0,
                         ended_at: Nanos::MAX,

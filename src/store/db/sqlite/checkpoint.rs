@@ -12,7 +12,7 @@ use std::{
 use rusqlite::{Connection, ffi};
 
 use super::{busy, file::OpenFile};
-use crate::{project::location::companion, store::db::Options};
+use crate::{base::platform::IS_WINDOWS, project::location::companion, store::db::Options};
 
 /// A log of this size is emptied, or a hundredth of a larger file's.
 const USUAL_LOG: u64 = 3 << 20;
@@ -108,7 +108,7 @@ struct Turn {
 impl Turn {
     /// The lock is on the log, which SQLite never locks itself. On Windows it would bar writing, so all may try.
     fn take(store: &Path) -> Option<Self> {
-        let log = cfg!(unix).then(|| File::open(companion(store, "-wal")).ok()).flatten();
+        let log = (!IS_WINDOWS).then(|| File::open(companion(store, "-wal")).ok()).flatten();
         let is_taken =
             log.as_ref().is_some_and(|log| matches!(log.try_lock(), Err(TryLockError::WouldBlock)));
         (!is_taken).then_some(Self { _locked: log })

@@ -14,7 +14,10 @@ use std::{
 
 use super::busy;
 use crate::{
-    base::error::{Error, Result},
+    base::{
+        error::{Error, Result},
+        platform::files,
+    },
     project::location::{FILE_SUFFIXES, ORPHAN_ADVICE, ORPHAN_SUFFIX, companion},
     store::db::Options,
 };
@@ -41,12 +44,7 @@ pub(super) struct FileIdentity(u64);
 
 impl FileIdentity {
     fn of(file: &Metadata) -> Self {
-        // Numbers are reused, so the time of birth goes with it where there is one.
-        #[cfg(unix)]
-        let (number, born) = (std::os::unix::fs::MetadataExt::ino(file), file.created().ok());
-        // Elsewhere an open file can be neither deleted nor replaced.
-        #[cfg(not(unix))]
-        let (number, born) = (0_u64, Some(UNIX_EPOCH));
+        let (number, born) = files::number_and_birth(file);
         let born = born.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
         Self(xxhash_rust::xxh3::xxh3_64_with_seed(&born.as_nanos().to_le_bytes(), number))
     }
@@ -207,9 +205,7 @@ impl Opening<'_> {
 }
 
 fn open_unless_link(options: &mut fs::OpenOptions, path: &Path) -> Option<File> {
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(options, libc::O_NOFOLLOW | libc::O_NONBLOCK);
-    options.open(path).ok()
+    files::open_unless_link(options, path).ok()
 }
 
 /// The lock is on the folder, because that outlasts the deletion of every file in it.

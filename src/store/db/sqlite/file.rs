@@ -12,7 +12,10 @@ use super::{
     format,
 };
 use crate::{
-    base::error::{Error, Result},
+    base::{
+        error::{Error, Result},
+        platform::IS_WINDOWS,
+    },
     store::db::Options,
 };
 
@@ -103,7 +106,7 @@ impl Drop for OpenFile {
     fn drop(&mut self) {
         self.checkpointer.iter_mut().for_each(Checkpointer::finish);
         // Without a record of which file it belongs to, a log is not safe to leave.
-        let most_left = (self.is_for_hook && cfg!(unix)).then_some(LOG_LEFT_BY_HOOKS);
+        let most_left = (self.is_for_hook && !IS_WINDOWS).then_some(LOG_LEFT_BY_HOOKS);
         if matches!(self.status(), FileStatus::Same { log_bytes } if Some(log_bytes) > most_left) {
             let _ = self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false);
         }

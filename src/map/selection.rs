@@ -82,7 +82,7 @@ impl Selector {
         (kind, strength): (TraceType, f64),
         is_shown: bool,
     ) {
-        let (own, is_on) = (self.area.key(), self.is_on(keys[0], seq));
+        let (own, is_on) = (self.area.key(), self.is_on(keys[0], seq) || keys[1] == self.area.key());
         let (is_inside, is_around) = (keys.iter().any(|key| encloses(own, key)), encloses(keys[1], own));
         self.has_marks_inside |= is_inside && !is_on;
         if (is_on || is_inside || is_around) && self.count(is_shown) {
@@ -120,7 +120,7 @@ impl Selector {
         let own_branch = store.workspace().branch();
         let cards = self.marks.iter().map(|mark| {
             let moved_to = self.has_moved_here(mark.area().key(), mark.seq()).then(|| self.area.clone());
-            let moved_to = moved_to.or_else(|| moves.destinations.get(mark.area().key()).cloned());
+            let moved_to = moved_to.or_else(|| moves.destination(mark.area().key(), mark.seq()).cloned());
             let mut entry = Entry { moved_to, ..Entry::new(mark.clone(), Bearing::On) };
             if !mark.area().place().is_empty() {
                 entry.located = files.find(&entry).and_then(|(located, _)| located);

@@ -12,7 +12,7 @@ use super::{
     files::Listing,
     filter::Filter,
     finding::ListedFinding,
-    moves::{Missing, Moves},
+    moves::{Moves, Strays},
     selection::Selector,
     tiles::Marks,
     top::Top,
@@ -39,8 +39,8 @@ use crate::{
 /// How many names and tags a filter offers. Any other can be put in the page's address.
 const CHOICES: usize = 200;
 
-/// Moves are sought for this many missing files.
-const MOST_MISSING: usize = 500;
+/// Moves are sought for this many missing files, and for as many notes on others.
+const MOST_STRAYS: usize = 500;
 
 /// What a view needs besides the store.
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ pub(super) struct Tally<'a> {
     pub(super) marks: Vec<Marks>,
     pub(super) roster: Roster,
     pub(super) selector: Option<Selector>,
-    pub(super) missing: Missing,
+    pub(super) strays: Strays,
     pub(super) has_edits: bool,
     // The next six hold only what is in the folder zoomed into.
     pub(super) counts: BTreeMap<&'static str, u32>,
@@ -95,7 +95,7 @@ impl<'a> Tally<'a> {
         let zoom = (asked.within != OTHER_AREAS_PATH)
             .then(|| places.exactly(&asked.within).unwrap_or_else(|| Area::clean(&asked.within)));
         let mut tally = Self {
-            missing: Missing::new(),
+            strays: Strays::default(),
             has_edits: !footprints.is_empty(),
             conflicts: Vec::new(),
             listing,
@@ -172,16 +172,17 @@ impl<'a> Tally<'a> {
 
     fn add_trace(&mut self, trace: &TraceRow<'_>, now: Millis) {
         let (key, seq, kind, decay) = (trace.key(), trace.seq(), trace.trace_type(), trace.decay());
-        let moved_to = self.moves.destinations.get(&*key);
+        let moved_to = self.moves.destination(&key, seq);
         let id = match moved_to {
             Some(area) => self.place(area, true),
             None => self.places.find(&key).unwrap_or_else(|| self.place(&trace.area(), trace.is_on_file())),
         };
-        let is_missing = moved_to.is_some()
-            || self.listing.moved.contains_key(&*key)
-            || self.places.node(id).sort == NodeKind::Absent;
-        if is_missing && trace.is_on_file() && self.missing.len() < MOST_MISSING {
-            self.missing.entry(key.to_string()).or_insert(seq);
+        let is_there = self.places.find(&key).is_some_and(|id| self.places.node(id).sort != NodeKind::Absent);
+        let Strays { missing, behind } = &mut self.strays;
+        if trace.is_on_file() && !is_there && missing.len() < MOST_STRAYS {
+            missing.entry(key.to_string()).or_insert(seq);
+        } else if is_there && self.listing.moved.contains_key(&*key) && behind.len() < MOST_STRAYS {
+            behind.insert(seq);
         }
         let present_key = moved_to.map_or(&*key, Area::key);
         self.marks[id].make_room(kind == TraceType::Danger);

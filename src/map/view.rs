@@ -105,11 +105,11 @@ pub(super) fn of(map: &Map, asked: &ViewQuery) -> Result<View> {
     let (earlier, later): (Arc<Moves>, Arc<Moves>);
     earlier = locked(&map.moves).clone();
     let (mut tally, mut moves) = (count(&earlier)?, &earlier);
-    let question = (std::mem::take(&mut tally.missing), version);
+    let question = (std::mem::take(&mut tally.strays), version);
     if question != earlier.question {
         later = Arc::new(Moves::find(store, &files, question)?);
         *locked(&map.moves) = later.clone();
-        if !(earlier.destinations.is_empty() && later.destinations.is_empty()) {
+        if !(earlier.is_empty() && later.is_empty()) {
             (tally, moves) = (count(&later)?, &later);
         }
     }
@@ -126,7 +126,8 @@ pub(super) fn of(map: &Map, asked: &ViewQuery) -> Result<View> {
     recent.truncate(RECENT);
     let mut tiles = tiles::tiles(&places, &marks, top, asked.pixels.into(), asked.skip.parse().unwrap_or(0));
     tiles.add_words(engine)?;
-    let card = |mark: &Mark| Card::listed(mark, &roster).moved_to(moves.destinations.get(mark.area().key()));
+    let card =
+        |mark: &Mark| Card::listed(mark, &roster).moved_to(moves.destination(mark.area().key(), mark.seq()));
     let listed = |marks: &[Mark]| marks.iter().map(card).collect::<Vec<_>>();
     let found = Some(fold(asked.q.trim()))
         .filter(|text| !text.is_empty())

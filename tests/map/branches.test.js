@@ -113,8 +113,7 @@ sharedStoreTest(
     await page.keyboard.press("Enter");
     await panel.getByRole("region", { name: "With topic-25" }).waitFor();
     assert.equal(await page.locator(".finding").count(), 2);
-    await page.keyboard.press("Tab");
-    await page.keyboard.press("Tab");
+    for (let press = 0; press < 3; press++) await page.keyboard.press("Tab");
     await page.keyboard.press("Enter");
     assert.match((await marked(page, "topic-25"))[0], /^25 /);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 400);
@@ -250,6 +249,7 @@ mapTest(
     assert.equal(await tile(POOL).locator(".person").count(), 2);
     assert.deepEqual(await avatars(), before);
     sides[0].write(POOL, pool());
+    sides[0].commit("Go back");
     await page.locator(".tile.conflict").waitFor(gone);
   },
 );

@@ -123,7 +123,7 @@ impl Files<'_> {
     }
 
     /// Whether the code that a note is about has left a file that is still there, for the one that it is listed under.
-    pub(super) fn has_code_left(&mut self, old: &Area, entry: &Entry) -> bool {
+    pub(crate) fn has_code_left(&mut self, old: &Area, entry: &Entry) -> bool {
         let Mark::Trace(trace) = &entry.mark else { return false };
         let (Some(left), Some(new)) = (self.code(old), self.code(entry.area())) else { return false };
         // A file that is left with a small part of the code is a stub, and its notes go with the rest.

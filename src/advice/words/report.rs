@@ -84,9 +84,14 @@ pub(crate) fn listed(items: impl IntoIterator<Item = String>) -> String {
 fn clash(conflict: &Conflict, [ours, theirs]: [&str; 2], file: &str) -> String {
     let [base_path, our_path, their_path] =
         [&conflict.file.base, &conflict.file.ours, &conflict.file.theirs].map(|version| path(&version.path));
-    if let Some(Removed { function: Some(function), moved_to, .. }) = &conflict.removed {
-        let fate = moved_to.as_ref().map_or("deletes".to_owned(), |(to, _)| format!("moves to {}", path(to)));
-        return format!("{ours} changes {} in {file}, which {theirs} {fate}", name(function));
+    for (removed, editor, remover) in
+        [(&conflict.removed, ours, theirs), (&conflict.removed_by_us, theirs, ours)]
+    {
+        if let Some(Removed { function: Some(function), moved_to, .. }) = removed {
+            let fate =
+                moved_to.as_ref().map_or("deletes".to_owned(), |(to, _)| format!("moves to {}", path(to)));
+            return format!("{editor} changes {} in {file}, which {remover} {fate}", name(function));
+        }
     }
     match conflict.kind {
         ConflictKind::Content => format!("{ours} and {theirs} both change {}", place(conflict, file)),

@@ -131,7 +131,7 @@ fn play(scratch: &Scratch, line: &str) -> Outcome {
     match deed {
         "claim" => drop(store.claim(&Claim::new(area, name).action(text))?),
         "remove" => fs::remove_file(file)?,
-        "commit" => scratch.commit_as_of(branch, text, ago)?,
+        "commit" => scratch.commit_as_of(branch, &text.replace("\\n", "\n"), ago)?,
         "edit" if name == TEAM[0].0 => replace(&file, (&own, &changed), ago)?,
         "edit" => {
             replace(&file, text.split_once(" => ").unwrap_or((&own, &changed)), ago)?;

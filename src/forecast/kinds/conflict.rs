@@ -30,6 +30,8 @@ pub(crate) struct Conflict {
     pub(crate) their_changes: Vec<ChangeId>,
     /// The code that we change and that their side no longer has there.
     pub(crate) removed: Option<Removed>,
+    /// The same for the code that they change and that our side no longer has there.
+    pub(crate) removed_by_us: Option<Removed>,
     /// A merge driver or a filter that is not run here may resolve it.
     pub(crate) may_be_resolved: bool,
 }
@@ -77,7 +79,15 @@ impl Conflict {
     pub(super) fn of_whole(kind: ConflictKind, file: FileMerge, changes: [Vec<ChangeId>; 2]) -> Self {
         let their_changes = changes[1].clone();
         let regions = vec![Region { changes, ..Region::default() }];
-        Self { kind, file, regions, their_changes, removed: None, may_be_resolved: false }
+        Self {
+            kind,
+            file,
+            regions,
+            their_changes,
+            removed: None,
+            removed_by_us: None,
+            may_be_resolved: false,
+        }
     }
 
     /// Their changes that we conflict with.
@@ -107,7 +117,8 @@ impl Conflict {
             kind: opposite.map_or(self.kind, |it| it.1),
             their_changes: self.met_changes().copied().collect(),
             file: self.file.flipped(),
-            removed: None,
+            removed: self.removed_by_us,
+            removed_by_us: self.removed,
             ..self
         }
     }
@@ -213,7 +224,8 @@ fn in_file(input: &MergeInput<'_>, file: &FileMerge) -> Checked<Option<Finding>>
         let is_before = |it: &&Function| region.in_base.is_empty() && region.in_base.start == it.lines.start;
         region.function = functions.iter().filter(|it| !is_before(it)).rfind(is_around).map(|it| it.label());
     }
-    let [_, their_loss] = lost;
+    let [our_loss, their_loss] = lost;
+    conflict.removed_by_us = our_loss.map(|lost| lost.removed);
     let deleted = (conflict.kind == ConflictKind::TheyDeleted).then_some(Removed {
         function: None,
         moved_to: None,

@@ -6,6 +6,8 @@ import { h, icon } from "./dom.js";
 import { findingRow, keyOf } from "./findings.js";
 import { ago, counted } from "./words.js";
 
+/** Beyond this many branches, the findings with each are folded. */
+const UNFOLDED = 3;
 const ANSWERS = { refused: "Refused", told: "Told", unchecked: "Not checked" };
 
 /** @param {Place} place @param {View} view @param {Answer<Details>} answer */
@@ -13,22 +15,22 @@ export function branchPanel(place, view, { value: details, problem }) {
   const branch = view.branches.rows.find(({ name }) => name === place.branch);
   const close = { "data-do": "branch", "data-value": "", "aria-label": "Close", title: "Close (Esc)" };
   const head = h(
-    "section.area",
+    "section.area.named",
     { "data-key": "area" },
     h(
       "div.row",
       {},
-      h("span.row", {}, branch && [stateOf(branch), ...pills(branch, view)]),
+      h("span.row", {}, h("h2", {}, place.branch), branch && [stateOf(branch), ...pills(branch, view)]),
       h("button.button.quiet", close, icon("close")),
     ),
-    h("h2", {}, place.branch),
-    branch && summary(branch, view),
   );
-  if (!details) return [head, h("section", {}, h("p.none", {}, problem ?? "Comparing…"))];
+  const about = branch && h("section.about", { "data-key": "about" }, summary(branch, view));
+  if (!details) return [head, about, h("section", {}, h("p.none", {}, problem ?? "Comparing…"))];
   return [
     head,
-    ...findings(details, place),
+    about,
     mergeNotes(details),
+    ...findings(details, place),
     files(details),
     toldSection(details.told, view),
   ];
@@ -64,13 +66,20 @@ function findings(details, place) {
   ].filter(Boolean);
   return [
     remarks.length > 0 && section("Findings", 0, remarks),
-    ...[...byPartner].map(([partner, some]) =>
-      section(
-        `With ${partner}`,
-        some.length,
-        some.map((finding) => findingRow(finding, details)),
-      ),
-    ),
+    ...[...byPartner].map(([partner, some], at) => {
+      const isOpen = at < UNFOLDED || some.some((finding) => keyOf(finding, name) === opened?.key);
+      const title = `With ${partner}`;
+      return h(
+        "section.partner",
+        { "data-key": `${name} ${partner}`, "aria-label": title },
+        h(
+          "details",
+          { open: isOpen },
+          h("summary", {}, title, h("span.count", {}, some.length)),
+          some.map((finding) => findingRow(finding, details)),
+        ),
+      );
+    }),
   ];
 }
 

@@ -120,7 +120,7 @@ function row(branch, view, isOpen, isTabStop) {
     "aria-pressed": String(isOpen),
     tabindex: isTabStop ? 0 : -1,
   };
-  const clash = rivals.length > 0 && `Clashes with ${listed(rivals)}`;
+  const clash = rivals.length > 0 && `Clashes with ${listed(rivals, 2)}`;
   return h(
     "li",
     { "data-key": name },
@@ -131,7 +131,13 @@ function row(branch, view, isOpen, isTabStop) {
       h(
         "span.what",
         {},
-        h("span.row", {}, avatar(name), h("b", { title: name }, name), pills(branch, view)),
+        h(
+          "span.row",
+          {},
+          !branch.is_remote && avatar(name),
+          h("b", { title: name }, name),
+          pills(branch, view),
+        ),
         intent && h("span.detail.intent", { dir: "auto" }, intent),
       ),
       h(

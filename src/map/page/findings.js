@@ -2,7 +2,7 @@
 
 import { codeLines, pathLabel } from "./cards.js";
 import { h, icon } from "./dom.js";
-import { avatar } from "./people.js";
+
 import { counted } from "./words.js";
 
 /** The kinds at which git does not stop. @type {Record<string, string | undefined>} */
@@ -88,7 +88,7 @@ function panes({ kind, between, path }, sides) {
       h(
         "figcaption",
         {},
-        at !== 1 && avatar(titles[at]),
+
         h("b", {}, titles[at]),
         ownPath !== path && pathLabel(ownPath),
       ),

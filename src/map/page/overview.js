@@ -50,8 +50,8 @@ export function overview(view, place, showsAll) {
     view.resolved.length > 0 &&
     section("Recently resolved", view.resolved.length, some(view.resolved.map(resolvedRow)));
   if (view.empty) return [files, conflicts, resolved, welcome(view), agents.length > 0 && working];
-  return [files, conflicts, welcome(view), agents.length > 0 && working];
   return [
+    files,
     conflicts,
     view.contested.length > 0 &&
       section(

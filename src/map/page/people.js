@@ -13,7 +13,8 @@ let initials = new Map();
 
 /** Gives everyone in a view letters and a colour that nobody else in it has, while these last. @param {View} view */
 export function introduce(view) {
-  const names = [...view.agents.map(({ title }) => title), ...view.branches.rows.map(({ name }) => name)];
+  const branches = view.branches.rows.filter(({ is_remote }) => !is_remote);
+  const names = [...view.agents.map(({ title }) => title), ...branches.map(({ name }) => name)];
   const taken = new Set();
   initials = new Map();
   for (const name of [...new Set(names)].sort()) {

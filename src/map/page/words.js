@@ -39,9 +39,11 @@ export const compact = (count) => COMPACT.format(count);
 export const counted = (count, noun, plural = `${noun}s`) =>
   `${GROUPED.format(count)} ${count === 1 ? noun : plural}`;
 
-/** Up to three names, and how many more. @param {string[]} names */
-export function listed(names) {
-  return LIST.format(names.length > 3 ? [...names.slice(0, 2), `${names.length - 2} more`] : names);
+/** A few names, and how many more. @param {string[]} names */
+export function listed(names, most = 3) {
+  return LIST.format(
+    names.length > most ? [...names.slice(0, most - 1), `${names.length - most + 1} more`] : names,
+  );
 }
 
 /** How long after it is left or confirmed a note stays strong enough for a briefing.

@@ -1,5 +1,7 @@
 //! The area that was clicked: its marks in full, and the branches that change it.
 
+use std::io::Cursor;
+
 use serde::Serialize;
 
 use super::{
@@ -7,9 +9,9 @@ use super::{
     top::Top, tree::NodeKind, wire::Card,
 };
 use crate::{
-    advice::files::Files,
-    base::{error::Result, text::fold},
-    git::RepoPath,
+    advice::files::{self, Files},
+    base::{budget::Deadline, error::Result, text::fold},
+    git::{CommitId, RepoPath, Repository},
     library::TraceStore,
     notes::{
         area::{Area, encloses},
@@ -117,7 +119,7 @@ impl Selector {
         (listing, branches, moves): (&Listing, &BranchTable, &Moves),
     ) -> Selection {
         let mut files = Files::of(store.workspace());
-        let own_branch = store.workspace().branch();
+
         let cards = self.marks.iter().map(|mark| {
             let moved_to = self.has_moved_here(mark.area().key(), mark.seq()).then(|| self.area.clone());
             let moved_to = moved_to.or_else(|| moves.destination(mark.area().key(), mark.seq()).cloned());
@@ -127,12 +129,7 @@ impl Selector {
             }
             let drift = match (files.drift(&entry), mark) {
                 (Drift::Same, _) => None,
-                (_, Mark::Trace(Trace { origin, .. }))
-                    if origin.branch != own_branch
-                        && branches.has_work_on(&origin.branch, mark.area().path()) =>
-                {
-                    Some("unlanded")
-                }
+                (_, Mark::Trace(note)) if is_on_unlanded_work(store, branches, note) => Some("unlanded"),
                 (Drift::Changed, _) => Some("changed"),
                 (Drift::Gone, _) => Some("gone"),
             };
@@ -169,4 +166,18 @@ impl Selector {
         *(if is_shown { &mut self.matched } else { &mut self.hidden }) += 1;
         is_shown
     }
+}
+
+/// Whether a note was left on a version of its file that only its own branch has had.
+fn is_on_unlanded_work(store: &TraceStore, branches: &BranchTable, note: &Trace) -> bool {
+    let (origin, path) = (&note.origin, note.area.path());
+    let shared_version = || {
+        let repo = Repository::new(store.workspace().git()?, Deadline::Never);
+        let bases = repo.merge_bases(&[CommitId::parse(&origin.head)?], &[repo.git.head_commit()?]).ok()?;
+        let content = repo.content(Some(repo.file(*bases.first()?, path).ok()??)).ok()?;
+        files::hash(Cursor::new(content.text()?), content.text()?.len() as u64).ok()
+    };
+    origin.branch != store.workspace().branch()
+        && branches.has_work_on(&origin.branch, path)
+        && shared_version() != origin.fingerprint
 }

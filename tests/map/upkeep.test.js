@@ -36,12 +36,19 @@ sharedStoreTest(
 
 sharedStoreTest("a note on unlanded work says which branch has that", async ({ repo, page, open }) => {
   const side = repo.worktree("feat-a");
+  side.run("deposit", "src/auth/login.ts", "About what both had");
+  side.write("src/auth/login.ts", "theirs\n");
+  repo.write("src/auth/login.ts", "ours\n");
   for (const file of [POOL, "src/db/new.ts"]) {
     side.write(file, "new work\n");
     side.run("deposit", file, "About the new work");
   }
-  await open("?at=src/db");
-  assert.deepEqual(await page.locator(".drift").allInnerTexts(), ["only on feat-a", "only on feat-a"]);
+  await open("?at=src");
+  assert.deepEqual((await page.locator(".drift").allInnerTexts()).sort(), [
+    "changed",
+    "only on feat-a",
+    "only on feat-a",
+  ]);
 });
 
 sharedStoreTest(
@@ -72,7 +79,7 @@ sharedStoreTest(
     await open(`?at=${POOL}`);
     const strength = (value) => panel.locator(".card .meter", { hasText: value }).waitFor();
     await strength("0.04");
-    await panel.getByText("Confirm would set it to 0.90. Pin would hold it at 0.70.").waitFor();
+    await panel.getByText("Confirm sets it to 0.90. Pin holds it at 0.70.").waitFor();
     await button("Pin").click();
     await strength("0.70");
     await button("Confirm").click();

@@ -39,7 +39,7 @@ export function branchPanel(place, view, { value: details, problem }) {
 /** @param {Branch} branch @param {View} view */
 function summary(branch, view) {
   const { intent, reason, next, worktree } = branch;
-  const facts = [lastChange(branch, view), sizeOf(branch), worktree && `in ${worktree}`];
+  const facts = [lastChange(branch, view), sizeOf(branch)];
   return [
     intent && h("p.purpose", { dir: "auto" }, intent),
     h("p.faint", {}, facts.filter(Boolean).join(" · ")),
@@ -52,6 +52,7 @@ function summary(branch, view) {
         h("code", {}, next),
         h("button.button", { "data-do": "copy", "data-value": next }, "Copy"),
       ),
+    next && worktree && h("p.faint", {}, `Run it in ${worktree}`),
   ];
 }
 

@@ -58,10 +58,9 @@ export function codeLines({ first, lines, more }) {
 export const authorOf = (card, view) => ("agent" in card ? view.agents[card.agent].title : card.author);
 
 /** What the buttons would make of a note's strength. @param {TraceCard} card @param {View} view */
-function outlook({ intensity, if_confirmed, pinned }, { faintest }) {
+function outlook({ intensity, if_confirmed }, { faintest }) {
   const unheard = intensity < faintest ? ", which is too faint for agents to hear" : "";
-  const pin = `${pinned ? "The pin holds" : "Pin would hold"} it at ${intensity.toFixed(2)}${unheard}.`;
-  return `Confirm would set it to ${if_confirmed.toFixed(2)}. ${pin}`;
+  return `Confirm sets it to ${if_confirmed.toFixed(2)}. Pin holds it at ${intensity.toFixed(2)}${unheard}.`;
 }
 
 /**
@@ -117,19 +116,13 @@ export function fullCard(card, view, armed) {
   const tag = (/** @type {string} */ name) =>
     h("button.tag", { "data-do": "tag", "data-value": name }, `#${name}`);
   return frame(
-    h(
-      "div.row",
-      {},
-      kind,
-      h("span.id", { title: card.id }, card.short_id),
-      card.drift &&
-        h(
-          "span.drift",
-          { title: DRIFTS[card.drift] },
-          card.drift === "unlanded" ? `only on ${card.branch}` : card.drift,
-        ),
-      meter(card.strength),
-    ),
+    h("div.row", {}, kind, h("span.id", { title: card.id }, card.short_id), meter(card.strength)),
+    card.drift &&
+      h(
+        "span.drift",
+        { title: DRIFTS[card.drift] },
+        card.drift === "unlanded" ? `only on ${card.branch}` : card.drift,
+      ),
     movedTo && !isSamePath(movedTo, view.selection?.path ?? "")
       ? h(
           "button.link",
@@ -160,20 +153,24 @@ export function fullCard(card, view, armed) {
       {},
       by,
       h(
-        "button.button",
-        { "data-do": card.pinned ? "unpin" : "pin", "data-value": card.id },
-        card.pinned ? "Unpin" : "Pin",
+        "span.row",
+        {},
+        h(
+          "button.button",
+          { "data-do": card.pinned ? "unpin" : "pin", "data-value": card.id },
+          card.pinned ? "Unpin" : "Pin",
+        ),
+        h(
+          "button.button",
+          {
+            "data-do": "confirm",
+            "data-value": card.id,
+            title: "It is still true",
+          },
+          "Confirm",
+        ),
+        careful("resolve", card.id, "Resolve", "Delete it?"),
       ),
-      h(
-        "button.button",
-        {
-          "data-do": "confirm",
-          "data-value": card.id,
-          title: "It is still true",
-        },
-        "Confirm",
-      ),
-      careful("resolve", card.id, "Resolve", "Delete it?"),
     ),
   );
 }

@@ -154,7 +154,7 @@ function people(heat, view, isNamed, most = Infinity) {
       `span.person${isAway ? ".away" : ""}`,
       {},
       avatar(name),
-      isNamed && h("span.who", {}, name),
+      isNamed && h("span.who", {}, h("bdi", {}, name)),
       sign && most > 1 && icon(sign),
     ),
   );

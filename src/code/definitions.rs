@@ -108,10 +108,11 @@ impl<'a> SourceCode<'a> {
                     while scopes.pop_if(|scope| scope.indent >= indent).is_some() {}
                 }
             }
+            if at < resumes_at || !self.is_name(at) {
+                continue;
+            }
             let is_local = scopes.last().is_some_and(|scope| scope.is_local);
-            if at >= resumes_at
-                && let Some(block) = self.block(at, line_start)
-            {
+            if let Some(block) = self.block(at, line_start) {
                 if token.text == "impl" {
                     let is_of_trait =
                         (at + 1..).take_while(|it| !self.starts_line(*it)).any(|it| self.text(it) == "for");
@@ -127,17 +128,14 @@ impl<'a> SourceCode<'a> {
                 found.push(block);
                 continue;
             }
-            if at < resumes_at
-                || !self.is_name(at)
-                || CONTROL_WORDS.contains(&token.text) && !self.takes_any_word(at)
-            {
-                continue;
-            }
             let outer = scopes.last();
             let shape = (self.by_keyword(at).or_else(|| self.by_assignment(at)))
                 .or_else(|| self.by_brackets(at, is_local))
-                .or_else(|| self.as_value(at, indent, outer.is_some()).filter(|_| !is_local));
+                .or_else(|| if is_local { None } else { self.as_value(at, indent, outer.is_some()) });
             let Some(Shape { sort, list, access }) = shape else { continue };
+            if CONTROL_WORDS.contains(&token.text) && !self.takes_any_word(at) {
+                continue;
+            }
 
             let class = outer.filter(|scope| scope.sort == Sort::Type);
             let built = class.filter(|_| CONSTRUCTORS.contains(&token.text) && self.language != Rust);
@@ -195,7 +193,7 @@ impl<'a> SourceCode<'a> {
     /// The block that an `impl` here starts, or that a `mod` or a `namespace` names here.
     fn block(&self, at: usize, line_start: usize) -> Option<Definition> {
         let name = match (self.language, self.before(at, 1)) {
-            _ if at > line_start + 5 || !self.is_name(at) => return None,
+            _ if at > line_start + 5 => return None,
             (Rust, word) if self.text(at) == "impl" && (at == line_start || word == "unsafe") => {
                 self.implemented_type(at)
             }

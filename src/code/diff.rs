@@ -104,7 +104,7 @@ impl<'a> Diff<'a> {
 }
 
 /// git merges with the histogram algorithm, and without the indentation heuristic of `git diff`.
-fn hunks(before: &[u8], after: &[u8]) -> Vec<Hunk> {
+pub(crate) fn hunks(before: &[u8], after: &[u8]) -> Vec<Hunk> {
     let input = InternedInput::new(before, after);
     let mut diff = gix_imara_diff::Diff::compute(Algorithm::Histogram, &input);
     diff.postprocess_no_heuristic(&input);

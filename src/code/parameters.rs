@@ -192,6 +192,22 @@ impl CallArguments<'_> {
     }
 }
 
+/// Whether new parameters take every call that the old ones took, since they only add some that may be left out.
+pub(super) fn only_add_optional(old: &[Parameter], new: &[Parameter]) -> bool {
+    let is_kept = |(was, is): (&Parameter, &Parameter)| {
+        was.name == is.name
+            && (was.is_rest, was.is_by_name_only) == (is.is_rest, is.is_by_name_only)
+            && (is.is_optional || !was.is_optional)
+            && (was.is_by_name_only || was.of_type == is.of_type)
+    };
+    let is_old = |parameter: &&Parameter| old.iter().any(|was| was.name == parameter.name);
+    let places = old.iter().filter(|was| !was.is_by_name_only).count();
+    new.iter().filter(is_old).count() == old.len()
+        && old.iter().zip(new.iter().filter(is_old)).all(is_kept)
+        && new[..places].iter().all(|parameter| is_old(&parameter))
+        && new.iter().all(|parameter| is_old(&parameter) || parameter.is_optional || parameter.is_rest)
+}
+
 impl Parameter {
     fn accepts_all_of(&self, old: &Self) -> bool {
         let has = |words: &[&str]| self.of_type.iter().any(|word| words.contains(&word.as_str()));

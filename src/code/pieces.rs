@@ -37,7 +37,10 @@ fn pieces(text: &str) -> Vec<(Range<usize>, u64)> {
         matches!(bytes[..*at], [.., b'\n', b'\n'] | [.., b'\n', b'\r', b'\n'])
             && bytes.get(*at).is_some_and(|byte| !byte.is_ascii_whitespace())
     };
-    let ends = memchr::memchr_iter(b'\n', bytes).map(|at| at + 1).filter(is_start).chain([bytes.len()]);
+    let long_quotes = Vec::from_iter(memchr::memmem::find_iter(bytes, b"\"\"\""));
+    let is_outside_strings = |at: &usize| long_quotes.partition_point(|quote| quote < at).is_multiple_of(2);
+    let starts = memchr::memchr_iter(b'\n', bytes).map(|at| at + 1).filter(is_start);
+    let ends = starts.filter(is_outside_strings).chain([bytes.len()]);
     let mut start = 0;
     let piece = |end: usize| {
         let range = std::mem::replace(&mut start, end)..end;

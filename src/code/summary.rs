@@ -15,7 +15,7 @@ use super::{
     revision::Revision,
     symbols::FileSymbols,
     tokens::SourceCode,
-    uses::{Removal, removals},
+    uses::{Removal, qualified_name, removals},
 };
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -23,6 +23,10 @@ pub(crate) struct Summary {
     pub(crate) removals: Vec<Removal>,
     /// The hashes of the names on its added lines, sorted.
     names: Vec<u32>,
+    /// The hashes of those that are called or imported, sorted.
+    called: Vec<u32>,
+    /// The hashes of the common names, each with the word before it, sorted.
+    qualified: Vec<u32>,
     /// The hashes of the records that its added lines have literals of, sorted.
     built: Vec<u32>,
     /// The hashes of the names of its new definitions, sorted.
@@ -65,6 +69,10 @@ impl Summary {
         Self {
             removals: removals(path, &diff, old, new),
             names: sorted_hashes(names.iter().map(|at| code.text(*at))),
+            called: sorted_hashes(
+                names.iter().filter(|at| new.is_called_or_imported(**at)).map(|at| code.text(*at)),
+            ),
+            qualified: sorted_hashes(names.iter().filter_map(|at| qualified_name(new, *at))),
             built: sorted_hashes(names.iter().filter_map(|at| new.record_built_at(*at))),
             defined: sorted_hashes(added.iter().map(|it| new.written_name(it))),
             sketches: sketches(new, &added),
@@ -90,6 +98,21 @@ impl Summary {
         self.language == Some(removal.language()) && names.binary_search(&hash(removal.name())).is_ok()
     }
 
+    /// The same, without the mentions that could not be judged a use: a plain word that is not called, and a
+    /// common name such as `new` that does not say whose it is.
+    pub(crate) fn may_be_broken_by(&self, removal: &Removal) -> bool {
+        let has = |hashes: &[u32], name: &str| hashes.binary_search(&hash(name)).is_ok();
+        let is_named = || {
+            self.path == xxh3_64(removal.path.as_bytes())
+                || removal
+                    .qualified_names()
+                    .is_none_or(|mut names| names.any(|name| has(&self.qualified, &name)))
+        };
+        self.may_use(removal)
+            && (!removal.needs_a_call() || has(&self.called, removal.name()))
+            && (removal.is_of_new_field() || is_named())
+    }
+
     pub(crate) fn may_duplicate(&self, other: &Summary) -> bool {
         self.namespace == other.namespace && count_shared(&self.defined, &other.defined) > 0
     }
@@ -106,8 +129,8 @@ impl Summary {
     }
 }
 
-fn sorted_hashes<'a>(names: impl Iterator<Item = &'a str>) -> Vec<u32> {
-    let mut hashes = Vec::from_iter(names.map(hash));
+fn sorted_hashes(names: impl Iterator<Item = impl AsRef<str>>) -> Vec<u32> {
+    let mut hashes = Vec::from_iter(names.map(|name| hash(name.as_ref())));
     hashes.sort_unstable();
     hashes.dedup();
     hashes

@@ -10,6 +10,8 @@ use crate::{
     git::{Entry, TreeChange, stamp::digest},
 };
 
+const BLOCK_BYTES: usize = 64;
+
 /// By the hash of a line, how many more of it there are afterwards. A line that only moves counts for nothing.
 #[derive(Default)]
 pub(super) struct ChangedLines(HashMap<u64, i32>);
@@ -95,9 +97,9 @@ impl Forecast {
             if let [Some(before), Some(after)] =
                 contents.each_ref().map(|it| it.as_ref().and_then(Content::text))
             {
-                let (before, after) = without_common_ends(lines(before), lines(after));
+                let (before, after) = without_common_ends(before, after);
                 for (side, count) in [(before, -1), (after, 1)] {
-                    let written = side.into_iter().filter(|line| !line.trim_ascii().is_empty());
+                    let written = lines(side).into_iter().filter(|line| !line.trim_ascii().is_empty());
                     written.for_each(|line| changed.count(hash(line), count));
                 }
             }
@@ -116,11 +118,15 @@ fn hash(line: &[u8]) -> u64 {
     xxh3_64(line.trim_ascii_end())
 }
 
-fn without_common_ends<T: PartialEq>(mut one: Vec<T>, mut other: Vec<T>) -> (Vec<T>, Vec<T>) {
-    while !one.is_empty() && one.last() == other.last() {
-        one.pop();
-        other.pop();
-    }
-    let common = one.iter().zip(&other).take_while(|(a, b)| a == b).count();
-    (one.split_off(common), other.split_off(common))
+/// Cuts off the lines with which both texts start and end. It goes by blocks, which is far quicker than by lines.
+fn without_common_ends<'a>(one: &'a [u8], other: &'a [u8]) -> (&'a [u8], &'a [u8]) {
+    let shared = |pairs: &mut dyn Iterator<Item = (&[u8], &[u8])>| {
+        pairs.take_while(|(one, other)| one == other).count() * BLOCK_BYTES
+    };
+    let head = shared(&mut one.chunks_exact(BLOCK_BYTES).zip(other.chunks_exact(BLOCK_BYTES)));
+    let head = memchr::memrchr(b'\n', &one[..head]).map_or(0, |end| end + 1);
+    let (one, other) = (&one[head..], &other[head..]);
+    let tail = shared(&mut one.rchunks_exact(BLOCK_BYTES).zip(other.rchunks_exact(BLOCK_BYTES)));
+    let tail = memchr::memchr(b'\n', &one[one.len() - tail..]).map_or(0, |end| tail - end - 1);
+    (&one[..one.len() - tail], &other[..other.len() - tail])
 }

@@ -10,7 +10,7 @@ use std::{
 };
 
 use super::{
-    Branch, Checked, Detail, Finding, Forecast, Incomplete, Question, Snapshot,
+    Branch, Checked, Detail, Finding, Forecast, Incomplete, Question, Role, Snapshot,
     branches::ChangedFile,
     file_merge::{self, FileMerge},
     merge_base::MergeBase,
@@ -92,6 +92,12 @@ impl<'a> MergeInput<'a> {
             && has_fork(theirs)
             && are_comparable
             && !ours.shares_commits_with(theirs)
+    }
+
+    /// Whether a conflict is worth explaining by the functions in it. Reading source is too slow for the thousands of
+    /// pairs that concern nobody here.
+    pub(super) fn reads_source(&self) -> bool {
+        self.question.is_direct || self.snapshots[0].branch.role != Role::Remote
     }
 
     /// A finding about our file at one path and theirs at another, which is often the same.

@@ -32,7 +32,7 @@ mod work;
 use std::{collections::BTreeMap, rc::Rc};
 
 pub(crate) use self::{
-    blame::{Cause, causes},
+    blame::causes,
     branches::{Branch, Party, Role},
     compare::{Comparison, Question, compare},
     excerpt::{Row, RowPlace, excerpt},
@@ -61,7 +61,7 @@ use crate::{
     code::{
         self, Function,
         content::Content,
-        diff::{Diff, Hunk},
+        diff::{self, Diff, Hunk},
     },
     git::{BranchName, CommitId, Entry, Memo, RepoPath, Repository},
     project::{config::Config, sharing::Host},
@@ -82,10 +82,12 @@ pub(crate) struct Forecast {
 /// Many pairs of branches share the same versions of a file, so what follows from those is worked out once.
 #[derive(Default)]
 struct Memos {
-    hunks: Memo<[Option<Entry>; 2], Vec<Hunk>>,
+    hunks: Memo<[Option<Entry>; 2], Option<Rc<[Hunk]>>>,
     functions: Memo<Option<Entry>, Rc<[Function]>>,
     changed_lines: Memo<[Option<Entry>; 2], Rc<ChangedLines>>,
     file_summaries: Memo<(RepoPath, [Option<Entry>; 2]), code::Summary>,
+    /// What a revision of a file leaves of a name that it removes.
+    remains: Memo<u64, code::Remains>,
     summaries: Memo<u64, Rc<Summaries>>,
     remote_refs: Memo<(), Rc<BTreeMap<BranchName, CommitId>>>,
 }
@@ -120,13 +122,22 @@ impl Forecast {
     /// The changes between two versions of a file, whose contents are given. There are none unless both are text.
     fn diff<'a>(&self, versions: [Option<Entry>; 2], contents: [&'a Content; 2]) -> Option<Diff<'a>> {
         let [before, after] = [contents[0].text()?, contents[1].text()?];
-        Some(match self.memos.hunks.get(&versions) {
-            Some(hunks) => Diff::with_hunks(before, after, hunks),
+        Some(match self.memos.hunks.get(&versions).flatten() {
+            Some(hunks) => Diff::with_hunks(before, after, hunks.to_vec()),
             None => {
                 let diff = Diff::new(before, after);
-                self.memos.hunks.put(versions, diff.hunks.clone());
+                self.memos.hunks.put(versions, Some(diff.hunks[..].into()));
                 diff
             }
+        })
+    }
+
+    /// The same without the lines, which are read only the first time.
+    fn hunks(&self, versions: [Option<Entry>; 2]) -> Checked<Option<Rc<[Hunk]>>> {
+        self.memos.hunks.remember(versions, || {
+            let contents = [self.repo.content(versions[0])?, self.repo.content(versions[1])?];
+            let texts = contents[0].text().zip(contents[1].text());
+            Ok(texts.map(|(before, after)| diff::hunks(before, after).into()))
         })
     }
 

@@ -29,7 +29,6 @@ pub(crate) struct FileChange {
     pub(crate) their_path: Option<RepoPath>,
     pub(crate) extent: Extent,
     pub(crate) changes: Vec<ChangeId>,
-    pub(crate) is_quiet: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -135,8 +134,7 @@ impl Forecast {
                 blame::commits_behind(self, [file.base_commit, file.tips[1]], &[&file.theirs.path], &lines)?;
             causes.first().inspect(|cause| by.name_by(cause));
         }
-        let is_quiet = self.config.is_quiet(&file.ours.path);
-        Ok(Some(FileChange { by, path: file.ours.path.clone(), their_path, extent, changes, is_quiet }))
+        Ok(Some(FileChange { by, path: file.ours.path.clone(), their_path, extent, changes }))
     }
 
     fn has_trunk_changed(&self, branch: &Branch, path: &RepoPath) -> Checked<bool> {

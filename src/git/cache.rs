@@ -13,7 +13,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 /// Raise it whenever the meaning or the shape of an entry changes.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 const SHELVES: u128 = 32;
 const SHELF_FILES: usize = 400;
 const SHELF_BYTES: u64 = 4 << 20;

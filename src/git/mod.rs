@@ -29,7 +29,6 @@ pub(crate) use self::{
     cache::{Cache, Memo},
     checkout::Git,
     head::{Operation, OperationKind},
-    history::Divergence,
     ids::{BranchName, CommitId, Entry, ObjectId},
     objects::Commit,
     path::{RepoPath, folders_above, last_part},
@@ -38,5 +37,5 @@ pub(crate) use self::{
     repository::Repository,
     status::{StatusEntry, Untracked},
     trees::TreeChange,
-    uncommitted::{Freshness, Uncommitted, edited_at},
+    uncommitted::{Freshness, edited_at},
 };

@@ -24,9 +24,8 @@ pub(super) fn says_nothing(name: &str) -> bool {
 pub(super) fn is_common(name: &str) -> bool {
     static NAMES: std::sync::LazyLock<std::collections::HashSet<&str>> =
         std::sync::LazyLock::new(|| COMMON.split(' ').collect());
-    name.chars().count() < 3
-        || NAMES.contains(name.trim_start_matches('_').to_lowercase().replace(['_', '?', '!'], "").as_str())
-            && !name.starts_with('_')
+    let letters = name.chars().filter(|it| !matches!(it, '_' | '?' | '!')).map(|it| it.to_ascii_lowercase());
+    name.chars().count() < 3 || !name.starts_with('_') && NAMES.contains(&*String::from_iter(letters))
 }
 
 /// Whether it is made of several words, which two authors seldom pick alike.

@@ -1,6 +1,6 @@
 //! Decides whether a use is of the definition that was removed, and whether what remains serves it.
 
-use std::{collections::HashSet, ops::Range};
+use std::{cell::LazyCell, collections::HashSet, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,7 @@ const PLAIN_FOLDERS: [&str; 8] = ["src", "lib", "main", "java", "com", "org", "i
 const MOST_USES: usize = 100;
 
 /// What the remover's tree still has under a name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Remains {
     /// Each with its heading, if it is new or in the file that lost one.
     definitions: Vec<(Definition, Option<String>)>,
@@ -140,7 +140,7 @@ impl Removal {
             return None;
         }
         let mentions = self.mentions_in(&outline);
-        let earlier = self.mentions_in(&FileSymbols::new(self.language, &before));
+        let earlier = LazyCell::new(|| self.mentions_in(&FileSymbols::new(self.language, &before)));
         let diff = Diff::new(before.as_bytes(), after.as_bytes());
         // A line that was only reworded has a use that the remover has seen.
         let is_added = |mention: &&Mention<'_>| {
@@ -149,8 +149,11 @@ impl Removal {
                     - all.partition_point(|it| it.line < lines.start)
             };
             let hunk = diff.hunks.get(diff.hunks.partition_point(|hunk| hunk.after.end <= mention.line));
-            hunk.is_some_and(|it| {
-                it.after.contains(&mention.line) && count(&mentions, &it.after) > count(&earlier, &it.before)
+            hunk.filter(|hunk| hunk.after.contains(&mention.line)).is_some_and(|hunk| {
+                // A literal may call its record `Self`, and so need not spell the name.
+                let may_have_had = self.is_of_new_field()
+                    || diff.before[hunk.before.clone()].iter().any(|line| self.is_spelled_in(line));
+                !may_have_had || count(&mentions, &hunk.after) > count(&earlier, &hunk.before)
             })
         };
         let is_shadowed = |mention: &Mention<'_>| {
@@ -215,14 +218,13 @@ impl Removal {
 
     /// Nothing if a mention cannot be a use of this definition. Otherwise, whether the file says that it is.
     fn is_meant_by(&self, mention: &Mention<'_>, outline: &FileSymbols<'_>, path: &str) -> Option<bool> {
-        let (Definition { name, access, sort, .. }, language) = (&self.definition, self.language);
+        let (Definition { name, access, .. }, language) = (&self.definition, self.language);
         if is_common(name) && !self.is_named_by(mention, outline, path) {
             return None;
         }
-        let is_distinct = is_compound(name) || name.starts_with(char::is_uppercase);
         let is_use = match mention.usage {
             Usage::Binding | Usage::Label => false,
-            Usage::Reference => is_distinct || *sort != Sort::Function || language.calls_without_brackets(),
+            Usage::Reference => !self.needs_a_call(),
             Usage::Call | Usage::Import => true,
         };
         let is_module = |word: &str| {

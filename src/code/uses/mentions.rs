@@ -39,6 +39,17 @@ pub(super) struct Mention<'a> {
     pub(super) arguments: Option<CallArguments<'a>>,
 }
 
+impl SourceCode<'_> {
+    /// Whether a name is reached through another, as in `a.b`, `a->b` and `a::b`.
+    pub(super) fn is_reached(&self, at: usize) -> bool {
+        match self.before(at, 1) {
+            "->" => matches!(self.language, C | Perl | Php),
+            ":" => self.language == Lua,
+            sign => matches!(sign, "." | "?." | "::") && self.before(at, 2) != ".",
+        }
+    }
+}
+
 impl<'a> FileSymbols<'a> {
     fn imports(&self) -> &[Range<usize>] {
         self.imports.get_or_init(|| imports(&self.code))
@@ -53,24 +64,28 @@ impl<'a> FileSymbols<'a> {
 
     pub(super) fn mention(&self, at: usize) -> Mention<'a> {
         let code = &self.code;
-        let is_reached = |at: usize| match code.before(at, 1) {
-            "->" => matches!(code.language, C | Perl | Php),
-            ":" => code.language == Lua,
-            sign => matches!(sign, "." | "?." | "::") && code.before(at, 2) != ".",
-        };
         let mut root = at;
-        while root >= 2 && at - root < LONGEST_CHAIN && is_reached(root) {
+        while root >= 2 && at - root < LONGEST_CHAIN && code.is_reached(root) {
             root -= 2;
         }
         let list = self.call_at(at);
         Mention {
             at,
-            usage: self.usage(at, is_reached(at), list.is_some()),
+            usage: self.usage(at, code.is_reached(at), list.is_some()),
             line: code.tokens[at].line,
-            through: is_reached(at).then(|| (code.before(at, 2), code.before(at, 1))),
+            through: code.is_reached(at).then(|| (code.before(at, 2), code.before(at, 1))),
             root: code.text(root),
             arguments: list.and_then(|list| code.arguments(list)),
         }
+    }
+
+    pub(in crate::code) fn is_called_or_imported(&self, at: usize) -> bool {
+        self.call_at(at).is_some() || self.is_in_import(at)
+    }
+
+    fn is_in_import(&self, at: usize) -> bool {
+        let import = self.imports().get(self.imports().partition_point(|import| import.end <= at));
+        import.is_some_and(|import| import.contains(&at))
     }
 
     /// The tokens of the arguments, if the name is called.
@@ -129,10 +144,9 @@ impl<'a> FileSymbols<'a> {
             || BINDING_WORDS.contains(&word) && !is_type && !is_called && code.language != C;
         let is_symbol = code.language == Ruby && word == ":" && !code.is_name(at.wrapping_sub(2));
         let is_variable = word == "$" && code.language != Shell || word == "@" && code.language == Ruby;
-        let import = self.imports().get(self.imports().partition_point(|import| import.end <= at));
         if head.is_some_and(|it| it.head.start == at) || is_variable {
             Usage::Label
-        } else if import.is_some_and(|import| import.contains(&at)) {
+        } else if self.is_in_import(at) {
             if word == "as" { Usage::Binding } else { Usage::Import }
         } else if is_parameter || follows_type || is_of_closure || is_symbol || is_declared {
             Usage::Binding

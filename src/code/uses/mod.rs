@@ -12,8 +12,18 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::judge::{Break, Holding, Remains};
-use self::{common::says_nothing, records::Growth};
-use super::{definitions::Definition, diff::Diff, language::Language, symbols::FileSymbols};
+pub(super) use self::owners::qualified_name;
+use self::{
+    common::{is_compound, says_nothing},
+    records::Growth,
+};
+use super::{
+    definitions::{Definition, Sort},
+    diff::Diff,
+    language::Language,
+    parameters::only_add_optional,
+    symbols::FileSymbols,
+};
 
 /// A definition that a file no longer has as it was.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -40,6 +50,12 @@ impl Removal {
 
     pub(super) fn is_of_new_field(&self) -> bool {
         self.growth.is_some()
+    }
+
+    /// Whether the name alone, where it is neither called nor imported, is too likely something else's.
+    pub(super) fn needs_a_call(&self) -> bool {
+        let is_distinct = is_compound(self.name()) || self.name().starts_with(char::is_uppercase);
+        !is_distinct && self.definition.sort == Sort::Function && !self.language.calls_without_brackets()
     }
 
     /// The path of its file without the ending.
@@ -81,7 +97,7 @@ pub(super) fn removals(
     };
     let lost = |was: &Definition| {
         let is_lost = surplus[&(&was.name, &was.parameters, was.is_prototype)] > 0;
-        let hunk = hunk_of(was).filter(|_| is_lost && !says_nothing(&was.name))?;
+        let hunk = hunk_of(was).filter(|_| is_lost && !says_nothing(&was.name) && !is_served(was, new))?;
         // The first definition that left a place is succeeded by the first that came there, and so on.
         let above = |list: &[&Definition], line| {
             list.partition_point(|it| (it.sort, it.lines.start) < (was.sort, line))
@@ -92,6 +108,15 @@ pub(super) fn removals(
     };
     let grown = records::grown(old, new).into_iter().map(|(was, growth)| removal(was, None, Some(growth)));
     old.named().filter_map(lost).chain(grown).collect()
+}
+
+/// Whether a file still has a definition that takes every call of an earlier one.
+fn is_served(was: &Definition, file: &FileSymbols<'_>) -> bool {
+    let serves = |new: &Definition| {
+        let parameters = was.parameters.as_ref().zip(new.parameters.as_ref());
+        !new.is_prototype && parameters.is_some_and(|(old, new)| only_add_optional(old, new))
+    };
+    file.definitions_of(&was.name).any(serves)
 }
 
 /// The definitions whose names `other` lacks, by sort and then in order.

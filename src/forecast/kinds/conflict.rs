@@ -1,6 +1,6 @@
 //! The files at which `git merge` will stop.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
@@ -11,8 +11,8 @@ use crate::{
         diff::{ChangeId, touch},
     },
     forecast::{
-        Checked, Comparison, Detail, Finding, Incomplete, Question, Snapshot,
-        file_merge::{Contents, FileMerge},
+        Checked, Comparison, Detail, Finding, Forecast, Incomplete, Question, Snapshot,
+        file_merge::{Contents, FileMerge, FileVersion},
         merge_input::{MergeInput, Side},
         moves::{self, LostFunction},
         text_merge::{self, Region},
@@ -193,13 +193,54 @@ fn in_file(input: &MergeInput<'_>, file: &FileMerge) -> Checked<Option<Finding>>
     if is_alike || !file.sides().iter().all(|side| file.differs(side)) || own == [false, false] {
         return Ok(None);
     }
-    let contents = file.contents(input.forecast)?;
     let attributes = input.forecast.repo.attributes(&file.ours.path)?;
+    if attributes.driver != MergeDriver::Binary && are_edits_apart(input.forecast, file)? {
+        return Ok(None);
+    }
+    let contents = file.contents(input.forecast)?;
     let Some(mut conflict) = conflict_in(file, &contents, attributes.driver)? else { return Ok(None) };
+    if input.reads_source() {
+        follow_moved_functions(input, &mut conflict)?;
+    }
+    conflict.regions.retain(|region| region.changes.iter().all(|changes| !changes.is_empty()));
+    if conflict.regions.is_empty() {
+        return Ok(None);
+    }
 
-    // A side that has a move from the default branch is in conflict by its own work if it changes the moved code.
+    if input.reads_source() {
+        name_functions(&mut conflict.regions, &input.forecast.functions(&file.base.path, file.base.entry)?);
+    }
+    if conflict.kind == ConflictKind::TheyDeleted {
+        conflict.removed.get_or_insert(Removed { function: None, moved_to: None, texts: None });
+    }
+    conflict.may_be_resolved = attributes.driver == MergeDriver::Custom || attributes.is_filtered;
+
+    let met = Vec::from_iter(conflict.met_changes().copied());
+    let mut finding = input.finding(file.paths(), Detail::Conflict(conflict))?;
+    if !finding.theirs.is_committed && contents.are_committed(&met)? {
+        finding.theirs = input.forecast.party(input.theirs().branch(), None);
+    }
+    Ok(Some(finding))
+}
+
+/// Whether both sides only edit the text in place, and nowhere near each other. Most pairs do, and this is quick to tell.
+fn are_edits_apart(forecast: &Forecast, file: &FileMerge) -> Checked<bool> {
+    let Some(base) = file.base.entry else { return Ok(false) };
+    let is_in_place = |side: &&FileVersion| {
+        side.path == file.base.path && side.entry.is_some_and(|it| it.mode == base.mode)
+    };
+    if !file.sides().iter().all(is_in_place) {
+        return Ok(false);
+    }
+    let hunks = |side: &FileVersion| forecast.hunks([Some(base), side.entry]);
+    let (Some(ours), Some(theirs)) = (hunks(&file.ours)?, hunks(&file.theirs)?) else { return Ok(false) };
+    Ok(text_merge::stretches([&ours, &theirs]).iter().all(|(_, runs)| runs.iter().any(Range::is_empty)))
+}
+
+/// A side that has a function's move from the default branch conflicts by its own work if it changes the moved code.
+fn follow_moved_functions(input: &MergeInput<'_>, conflict: &mut Conflict) -> Checked<()> {
     let lost =
-        [moves::lost_function(input.ours(), &conflict)?, moves::lost_function(input.theirs(), &conflict)?];
+        [moves::lost_function(input.ours(), conflict)?, moves::lost_function(input.theirs(), conflict)?];
     for (side, lost) in lost.iter().enumerate() {
         if let Some(LostFunction { lines, own_change: Some(change), .. }) = lost {
             let is_there = |region: &&mut Region| region.spans.is_none() || touch(&region.in_base, lines);
@@ -211,35 +252,20 @@ fn in_file(input: &MergeInput<'_>, file: &FileMerge) -> Checked<Option<Finding>>
             conflict.their_changes.extend((side == 1).then_some(*change));
         }
     }
-    conflict.regions.retain(|region| region.changes.iter().all(|changes| !changes.is_empty()));
-    if conflict.regions.is_empty() {
-        return Ok(None);
-    }
+    [conflict.removed_by_us, conflict.removed] = lost.map(|lost| Some(lost?.removed));
+    Ok(())
+}
 
-    let functions = input.forecast.functions(&file.base.path, file.base.entry)?;
-    for region in conflict.regions.iter_mut().filter(|region| region.spans.is_some()) {
-        let is_around =
-            |it: &&Function| it.lines.start <= region.in_base.start && region.in_base.start < it.lines.end;
+fn name_functions(regions: &mut [Region], functions: &[Function]) {
+    for region in regions.iter_mut().filter(|region| region.spans.is_some()) {
+        let lines = &region.in_base;
         // Lines that are put before a function's heading are not in it.
-        let is_before = |it: &&Function| region.in_base.is_empty() && region.in_base.start == it.lines.start;
-        region.function = functions.iter().filter(|it| !is_before(it)).rfind(is_around).map(|it| it.label());
+        let is_around = |function: &&Function| {
+            function.lines.contains(&lines.start)
+                && !(lines.is_empty() && lines.start == function.lines.start)
+        };
+        region.function = functions.iter().rfind(is_around).map(Function::label);
     }
-    let [our_loss, their_loss] = lost;
-    conflict.removed_by_us = our_loss.map(|lost| lost.removed);
-    let deleted = (conflict.kind == ConflictKind::TheyDeleted).then_some(Removed {
-        function: None,
-        moved_to: None,
-        texts: None,
-    });
-    conflict.removed = their_loss.map(|lost| lost.removed).or(deleted);
-    conflict.may_be_resolved = attributes.driver == MergeDriver::Custom || attributes.is_filtered;
-
-    let met = Vec::from_iter(conflict.met_changes().copied());
-    let mut finding = input.finding(file.paths(), Detail::Conflict(conflict))?;
-    if !finding.theirs.is_committed && contents.are_committed(&met)? {
-        finding.theirs = input.forecast.party(input.theirs().branch(), None);
-    }
-    Ok(Some(finding))
 }
 
 /// git's answer for one file. The regions include those where a side only carries another branch's change.

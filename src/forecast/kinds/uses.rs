@@ -13,7 +13,7 @@ use crate::{
         merge_input::{MergeInput, Side},
         summaries::Summaries,
     },
-    git::{Freshness, RepoPath},
+    git::{Freshness, RepoPath, stamp},
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -48,7 +48,7 @@ pub(in crate::forecast) fn find(input: &MergeInput<'_>, found: &mut Comparison) 
         for (home, removal) in
             removing.iter().flat_map(|(home, it)| it.removals.iter().map(move |removal| (home, removal)))
         {
-            for (path, _) in using.iter().filter(|(_, summary)| summary.may_use(removal)) {
+            for (path, _) in using.iter().filter(|(_, summary)| summary.may_be_broken_by(removal)) {
                 let key = (removal.name(), home, path);
                 if !told.contains(&key)
                     && let Some(finding) =
@@ -91,8 +91,14 @@ fn confirm(
             after: side.snapshot.content(path)?,
         })
     };
-    let (removing, mut remains) = (plain(remover, home)?, Remains::default());
-    remains.add(removal, &removing);
+    let removing = plain(remover, home)?;
+    let versions = [repo.file(remover.start()?, home)?, remover.snapshot.file(home)?];
+    let key = stamp::digest(&(home, removal.name(), &removal.old, versions));
+    let mut remains = forecast.memos.remains.remember(key, || {
+        let mut remains = Remains::default();
+        remains.add(removal, &removing);
+        Checked::Ok(remains)
+    })?;
     // Nothing is shown on the strength of a summary, which was kept and read only a part of the file.
     if removal.breaks(&plain(user, path)?, &remains).is_none()
         || !removal.is_in(&repo.content(repo.file(user.branch().tip, home)?)?)

@@ -7,6 +7,7 @@ use crate::git::folders_above;
 
 /// As for `git branch --list`, a `*` also matches slashes.
 #[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
 pub(crate) struct BranchPattern(String);
 
 impl BranchPattern {
@@ -16,6 +17,14 @@ impl BranchPattern {
 
     pub(crate) fn as_str(&self) -> &str {
         &self.0
+    }
+}
+
+impl TryFrom<String> for BranchPattern {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        check_brackets(&text).map(|()| Self(text))
     }
 }
 
@@ -41,6 +50,13 @@ impl TryFrom<String> for PathPattern {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
+        check_brackets(&text)?;
         Pattern::from_bytes(text.as_bytes()).map(Self).ok_or("a pattern must not be empty")
     }
+}
+
+/// To git, a pattern with an open bracket matches nothing, which its author would never notice.
+fn check_brackets(pattern: &str) -> Result<(), &'static str> {
+    let is_open = pattern.replace("\\[", "").rsplit_once('[').is_some_and(|(_, rest)| !rest.contains(']'));
+    if is_open { Err("a `[` in a pattern has no `]`") } else { Ok(()) }
 }

@@ -27,7 +27,6 @@ fn history() -> History {
 }
 
 #[test]
-#[ignore = "needs a product that has `check`"]
 fn check_finds_the_taken_number_and_every_plant() {
     let report = history().0.json("hidden repo --plants 1");
     assert_eq!(report["merges"]["number"], json!({"count": 1, "of": 1}), "{report:#}");

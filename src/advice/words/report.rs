@@ -57,6 +57,7 @@ pub(crate) fn describe(finding: &Finding) -> String {
 /// A few words for a row that already names the branches, the kind and the file. Some findings need none.
 pub(crate) fn gist(finding: &Finding) -> String {
     match &finding.detail {
+        Detail::Conflict(conflict) if conflict.may_be_resolved => "a merge driver may resolve it".to_owned(),
         Detail::Conflict(conflict) => match functions_of(conflict) {
             functions if functions.is_empty() => String::new(),
             functions => format!("in {}", listed(functions)),

@@ -11,6 +11,7 @@ use std::{
 use super::Uncommitted;
 use crate::{
     base::{
+        budget,
         platform::files::{is_executable, open_unless_link},
         time::{self, Millis},
     },
@@ -19,7 +20,7 @@ use crate::{
 };
 
 /// A program that saves a file empties it first. One that has stayed empty for this long is meant to be.
-const LONGEST_SAVE: Millis = 200;
+const LONGEST_SAVE: Duration = Duration::from_millis(200);
 const PAUSE: Duration = Duration::from_millis(2);
 
 impl Repository {
@@ -78,7 +79,8 @@ impl Repository {
                 Entry { mode: self.mode(&found, committed)?, ..self.version_of(path, &text, committed)? }
             };
             let was_emptied = found.len() == 0 && committed.is_some_and(|it| it.id != entry.id);
-            let may_be_saving = was_emptied && (0..LONGEST_SAVE).contains(&(time::now() - edited_at));
+            let longest_save = budget::scaled(LONGEST_SAVE).as_millis() as Millis;
+            let may_be_saving = was_emptied && (0..longest_save).contains(&(time::now() - edited_at));
             if !may_be_saving && stamp::of_file(&file) == Some(stamp::of_metadata(&found)) {
                 return Ok(Uncommitted { entry: Some(entry), edited_at });
             }

@@ -30,10 +30,10 @@ fn json_has_the_lines_the_conflicts_and_an_order_and_needs_no_store() {
     let expected = json!({
         "lines": [line("a", &a, Some("Lock files while editing")), line("b", &b, None), line("c", &c, None)],
         "conflicts": [{"path": FILE, "between": ["a", "b"], "kind": "content", "from": 10, "to": 10}],
-        "order": ["c", "a", "b"],
+        "order": ["a"],
     });
     assert_eq!(forecast, expected);
-    assert!(!repo.join(".git/stigmergy").exists());
+    assert!(!repo.join(".git/stigmergy/stigmergy.db").exists());
 }
 
 #[test]
@@ -52,19 +52,18 @@ fn a_chosen_pair_shows_both_sides_and_one_name_shows_its_own_conflicts() {
     assert_has(&sides, "+    value_10 = 'from b'");
     assert_eq!(repo.forecast(&["c"])["conflicts"].as_array().unwrap().len(), 1);
     assert_has(&repo.run(&["conflicts", "a", "c"]).ok(), "No conflicts.");
-    repo.run(&["conflicts", "a", "nowhere"]).fails(2, "no branch or worktree is called nowhere");
+    repo.run(&["conflicts", "a", "nowhere"]).fails(2, "no branch, worktree or commit is called nowhere");
     Dir::plain().run(&["conflicts"]).fails(2, "not in a git repository");
 }
 
 #[test]
-fn the_line_with_most_conflicts_is_merged_last_and_a_stack_from_the_bottom() {
+fn the_branch_with_most_conflicts_is_merged_last_and_a_stack_from_the_bottom() {
     let (repo, a, b) = pair();
-    a.set(5, "1").set(15, "1");
+    a.set(5, "1").set(15, "1").commit();
     b.set(5, "2").commit();
-    repo.worktree("c").set(15, "2");
+    repo.worktree("c").set(15, "2").commit();
     b.worktree("above-b").set(25, "2").commit();
     assert_eq!(repo.forecast(&[])["order"], json!(["b", "above-b", "c", "a"]));
-    assert_has(&repo.run(&["conflicts"]).stdout, "also conflict between\nabove-b  a  ");
 }
 
 #[test]

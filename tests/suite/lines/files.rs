@@ -89,7 +89,7 @@ fn merge_attributes_are_obeyed_and_no_program_is_run() {
         repo.git(&["config", setting, &command]);
     }
     repo.write(".git/info/attributes", "*.py merge=own filter=own\n");
-    assert_has(&repo.run(&["conflicts"]).stdout, "quiet");
+    assert_has(&repo.run(&["conflicts"]).stdout, "merge driver");
     assert!(!repo.join("ran").exists());
 }
 
@@ -135,21 +135,17 @@ fn a_file_added_to_a_folder_that_the_other_side_moved_conflicts() {
         let write =
             |file: &str| agent.tool("PreToolUse", "Write", json!({"file_path": file, "content": "new\n"}));
         assert_eq!([write("src/login/new.ts"), write("src/other/new.ts")], ["", ""]);
-        assert_has(&write("src/auth/new.ts"), "which would belong at src/login/new.ts");
+        assert_has(&write("src/auth/new.ts"), "which then belongs at src/login/new.ts");
         agent.dir.write("src/auth/new.ts", "new\n");
-        assert_eq!(repo.conflicts(), ["a b modify/delete src/auth/new.ts"]);
+        assert_eq!(repo.conflicts(), ["a b file location src/auth/new.ts"]);
     }
 }
 
 #[test]
 fn a_file_and_a_folder_of_one_name_conflict() {
     let cases = [
-        (
-            "tools/run",
-            "tools/run/deep/all.sh",
-            "They add the file tools/run, where tools/run/deep/all.sh needs",
-        ),
-        ("tools/run/deep/all.sh", "tools/run", "They make tools/run a folder, for tools/run/deep/all.sh"),
+        ("tools/run", "tools/run/deep/all.sh", "adds the file tools/run, where tools/run/deep/all.sh needs"),
+        ("tools/run/deep/all.sh", "tools/run", "tools/run a folder"),
     ];
     for (theirs, ours, told) in cases {
         let (repo, a, _) = hooked();
@@ -197,7 +193,7 @@ fn moving_a_folder_meets_the_files_that_others_add_to_it() {
         if is_committed {
             a.commit();
         }
-        let told = "They add src/new.py to a folder that you move, so it would belong at lib/new.py.";
+        let told = "adds src/new.py to a folder that you move, so that it belongs at lib/new.py";
         assert_eq!(agent.would_run(&format!("git mv {FILE} list.py")), "");
         assert_has(&agent.would_run("git mv src lib"), told);
         agent.dir.git(&["mv", "src", "lib"]);

@@ -8,13 +8,13 @@ use crate::hooks::Agent;
 const A_AND_B: [&str; 1] = ["a b content src/list.py:10"];
 
 #[test]
-fn work_stops_counting_when_it_is_undone() {
+fn work_stops_counting_when_a_commit_undoes_it() {
     let (repo, a, b) = pair();
     a.set(10, "1").commit();
     b.set(10, "2");
     assert_eq!(repo.conflicts(), A_AND_B);
     a.set(10, "10");
-    assert_eq!(repo.line_names(), ["b"]);
+    assert_eq!(repo.conflicts(), A_AND_B);
     a.commit();
     assert_eq!(repo.line_names(), ["b"]);
     assert_eq!(repo.conflicts(), NONE);
@@ -42,7 +42,12 @@ fn landed_work_is_the_default_branchs_however_it_landed() {
         // What the branch does afterwards is its own again.
         a.set(18, "4");
         b.set(18, "5");
-        assert_eq!(repo.conflicts(), ["a b content src/list.py:18", "b main content src/list.py:10"]);
+        let mut expected = vec!["a b content src/list.py:18", "b main content src/list.py:10"];
+        // Unless it was merged, git will then stop at the echo of its landed lines.
+        if commands[0] != ["merge", "--no-edit", "a"] {
+            expected.insert(1, "a main content src/list.py:10");
+        }
+        assert_eq!(repo.conflicts(), expected);
     }
 }
 
@@ -73,7 +78,7 @@ fn work_fades_without_a_commit_or_an_edit_but_the_default_branch_never_does() {
 }
 
 #[test]
-fn a_change_that_several_lines_hold_is_told_once() {
+fn a_stack_shares_its_parents_conflict_and_a_landed_change_is_the_default_branchs() {
     let (repo, a, b) = pair();
     a.set(10, "1").commit();
     let above = a.worktree("above");
@@ -81,7 +86,10 @@ fn a_change_that_several_lines_hold_is_told_once() {
     repo.set(20, "1").commit();
     repo.worktree("newer").set(4, "1").commit();
     b.set(10, "2").set(20, "2");
-    assert_eq!(repo.conflicts(), [A_AND_B[0], "b main content src/list.py:20"]);
+    assert_eq!(
+        repo.conflicts(),
+        [A_AND_B[0], "above b content src/list.py:10", "b main content src/list.py:20"]
+    );
 
     // A stack may rewrite the lines of the branch below it.
     b.git(&["checkout", "."]);

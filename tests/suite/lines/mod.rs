@@ -5,13 +5,16 @@ mod command;
 mod edits;
 mod elsewhere;
 mod files;
+mod git_layer;
 mod hidden;
 mod history;
 mod intent;
 #[cfg(all(feature = "http", feature = "remote"))]
 mod machines;
 mod news;
+mod random_histories;
 mod repositories;
+mod squashes;
 #[cfg(unix)]
 mod time;
 mod uses;

@@ -25,8 +25,6 @@ fn sha_256_and_reftable_repositories_are_forecast() {
             .ok();
         repo.write(FILE, numbered());
         repo.commit();
-        // With our folder there, answers are kept, and must not outlast a commit.
-        repo.dir(".git/stigmergy");
         let (a, b) = (repo.worktree("a"), repo.worktree("b"));
         b.set(10, "2");
         assert_eq!(repo.conflicts(), NONE);
@@ -107,8 +105,10 @@ fn looking_changes_nothing() {
     assert_eq!(files_in(repo.path.parent().unwrap()), before);
 }
 
+/// Our own cache is left out.
 fn files_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let paths = paths.filter(|path| !path.ends_with(".git/stigmergy/cache"));
     let inside = |path: PathBuf| match fs::read(&path) {
         Ok(bytes) => BTreeMap::from([(path, bytes)]),
         Err(_) => files_in(&path),

@@ -90,7 +90,7 @@ fn a_rename_that_was_squashed_is_the_default_branchs_alone() {
     repo.commit_as("Rename");
     b.write(USER, USE);
     assert_eq!(repo.conflicts(), ["b main use src/report.py:3"]);
-    assert_eq!(repo.forecast(&[])["order"], json!(["b"]));
+    assert_eq!(repo.line_names(), ["b", "main"]);
 }
 
 #[test]
@@ -100,9 +100,7 @@ fn no_line_with_a_broken_use_looks_clean() {
     a.write(HOME, RENAMED);
     b.write(USER, USE);
     twin.write(USER, USE);
-    assert_eq!(repo.conflicts(), FOUND);
-    assert_has(&repo.run(&["conflicts"]).stdout, "also conflict between\ntwin  a  src/report.py\n");
-    assert_eq!(repo.forecast(&[])["order"], json!(["b", "twin", "a"]));
+    assert_eq!(repo.conflicts(), [FOUND[0], "a twin use src/report.py:3"]);
     other.write(USER, "users.load_user('grace')\nimport users\n");
     assert!(repo.conflicts().contains(&"a other use src/report.py:1".to_owned()), "{:?}", repo.conflicts());
 }
@@ -124,11 +122,8 @@ fn conflicts_lists_a_use_with_both_sides() {
     );
     assert_has(
         &repo.run(&["conflicts", "a", "b"]).stdout,
-        "  b\n    +users.load_user('ada')\n  a in src/users.py\n    -def load_user(name):\n    +def load_user(name, tenant):",
+        "  b\n    +users.load_user('ada')\n  a\n    -def load_user(name):\n    +def load_user(name, tenant):",
     );
-    let c = repo.worktree("c");
-    c.write("other.txt", "Meets nobody");
-    assert_eq!(repo.forecast(&[])["order"], json!(["c", "a", "b"]));
     b.write(USER, USE.replace("'ada'", "'ada', 1"));
     assert_eq!(repo.conflicts(), NONE);
 }

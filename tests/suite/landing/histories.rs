@@ -20,6 +20,7 @@ struct History {
     counter: usize,
 }
 
+/// `STIGMERGY_TEST_HISTORIES=100` tries more of them.
 #[test]
 fn following_status_lands_everything_without_a_surprise() {
     let seeds = std::env::var("STIGMERGY_TEST_HISTORIES").map_or(4, |count| count.parse().unwrap());
@@ -90,6 +91,8 @@ impl History {
             let Some(row) = self.random.choice(open) else { return met };
             println!("{row}");
             self.act_on(row);
+            // The step of a branch without a worktree has switched to it.
+            self.repo.git(&["switch", "-q", "main"]);
         }
         panic!("status does not come to an end");
     }

@@ -74,6 +74,9 @@ fn fill(report: &mut Report, context: &Context, args: &CheckArgs) -> Outcome {
     }
     let revisions = match forecast.own_branch(&forecast.repo.git)? {
         Some(here) if args.revisions.is_empty() => vec![here],
+        None if args.revisions.is_empty() && forecast.repo.git.head_commit().is_none() => {
+            return Err(Failure::Usage("HEAD has no commit to check yet: commit, or name a revision".into()));
+        }
         None if args.revisions.is_empty() => branches::named(&forecast, &["HEAD".to_owned()])?,
         _ => branches::named(&forecast, &args.revisions)?,
     };

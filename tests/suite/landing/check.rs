@@ -105,7 +105,10 @@ fn what_cannot_be_checked_exits_2() {
     paste(&repo, "git branch pages $(git commit-tree -m Pages HEAD:src)").ok();
     repo.run(&["check", "pages"]).fails(2, "pages");
     repo.run(&["check", "nowhere"]).fails(2, "is called nowhere");
-    Dir::plain().run(&["check"]).fails(2, "not in a git repository");
+    let empty = Dir::plain();
+    empty.run(&["check"]).fails(2, "not in a git repository");
+    empty.git(&["init", "-q"]);
+    empty.run(&["check"]).fails(2, "no commit to check");
     repo.write(".stigmergy.toml", "default_branch = 'gone'");
     repo.run(&["check"]).fails(2, "is gone, which does not exist");
 }

@@ -50,7 +50,7 @@ use crate::{
     git::stamp,
     library::TraceStore,
     notes::{area::Area, trace::Trace},
-    serve::web::listener::Listener,
+    serve::web::listener::HttpListener,
 };
 
 const STOP_TIMEOUT: Duration = Duration::from_millis(50);
@@ -137,7 +137,7 @@ pub(crate) fn serve(
     thread::spawn(move || drop(early.files().get()));
     let router = routes::router(map);
     // A browser sends the cookies of every server on localhost, so a request's head can be large.
-    Listener { router, max_head_bytes: 408 * 1024, stop_timeout: STOP_TIMEOUT, log: |_, _| {} }.run(
+    HttpListener { router, max_head_bytes: 408 * 1024, stop_timeout: STOP_TIMEOUT, log: |_, _| {} }.run(
         listener,
         runtime::Builder::new_current_thread().max_blocking_threads(8),
         stop,

@@ -93,7 +93,7 @@ pub(crate) struct Wanted {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct PeerBranches {
-    pub(crate) lines: Vec<SharedBranch>,
+    pub(crate) branches: Vec<SharedBranch>,
     /// Whether changes to the paths found no room.
     pub(crate) lacks_changes: bool,
     /// Whether there are branches beyond the newest.

@@ -6,7 +6,7 @@ use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+        ListToolsResult, PaginatedRequestParams, RequestMetaObject, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
 };
@@ -38,6 +38,17 @@ impl ServerHandler for ToolHandler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        self.call(request, &context.meta).map(Into::into)
+    }
+}
+
+impl ToolHandler {
+    /// Blocks until the store has answered.
+    pub(super) fn call(
+        &self,
+        request: CallToolRequestParams,
+        meta: &RequestMetaObject,
+    ) -> Result<CallToolResult, ErrorData> {
         let Some(tool) = Tool::named(&request.name) else {
             let (name, tools) = (excerpt(&request.name, 60), Tool::ALL.map(Tool::name).join(", "));
             return Err(ErrorData::invalid_params(
@@ -46,7 +57,7 @@ impl ServerHandler for ToolHandler {
             ));
         };
         let arguments = Fields(request.arguments.unwrap_or_default());
-        let meta = |key: &str| context.meta.get(key)?.as_str();
+        let meta = |key: &str| meta.get(key)?.as_str();
         let call_id = clients::call_in_meta(meta);
         let call = || {
             let via = Via::Tool { conversation: clients::conversation_in_meta(meta) };
@@ -63,6 +74,6 @@ impl ServerHandler for ToolHandler {
                 "This call failed on a bug in stigmergy-mcp. Other calls still work; please report it.",
             )]),
         };
-        Ok(result.into())
+        Ok(result)
     }
 }

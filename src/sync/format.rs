@@ -120,7 +120,7 @@ impl RemoteNotes {
 type Dated<T> = Result<(Millis, T)>;
 
 /// Each line of a file, with what it holds.
-struct ParsedFile<'a, T> {
+struct ParsedLines<'a, T> {
     name: &'a str,
     lines: Vec<(&'a [u8], Dated<T>)>,
 }
@@ -134,17 +134,17 @@ fn parse<'a, T>(
     text: &'a [u8],
     most: usize,
     read: impl Fn(&str) -> Result<(Millis, T)>,
-) -> Result<ParsedFile<'a, T>> {
+) -> Result<ParsedLines<'a, T>> {
     check_count(name, lines_of(text).count(), most)?;
     let read = |line| {
         let line = str::from_utf8(line).map_err(|_| Error::invalid("it is not UTF-8"))?;
         limits::check_text("the line", line, LINE_BYTES)?;
         read(line.trim_start_matches('\u{feff}'))
     };
-    Ok(ParsedFile { name, lines: lines_of(text).map(|line| (line, read(line))).collect() })
+    Ok(ParsedLines { name, lines: lines_of(text).map(|line| (line, read(line))).collect() })
 }
 
-impl<T> ParsedFile<'_, T> {
+impl<T> ParsedLines<'_, T> {
     fn until(self, now: Millis, postponed: &mut Vec<u8>, skipped: &mut Vec<String>) -> Vec<T> {
         let mut taken = Vec::new();
         for (number, (line, parsed)) in (1..).zip(self.lines) {

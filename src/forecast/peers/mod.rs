@@ -53,15 +53,15 @@ impl PeerWork {
 }
 
 impl Forecast {
-    pub(crate) fn add_peers(&mut self, PeerBranches { mut lines, lacks_changes, .. }: PeerBranches) {
+    pub(crate) fn add_peers(&mut self, PeerBranches { mut branches, lacks_changes, .. }: PeerBranches) {
         if lacks_changes {
             self.admit_incomplete(Incomplete::TooMuchElsewhere);
         }
         // In a stack, a shared change is put down to the lowest branch. One without changes takes no other's name.
-        lines.sort_by_key(|shared| {
+        branches.sort_by_key(|shared| {
             (shared.changes.is_empty(), shared.own_commits, Reverse(shared.changed_at))
         });
-        for mut shared in lines {
+        for mut shared in branches {
             shared.shift_times(0, self.now);
             let checked = shared.check().map_err(|_| Incomplete::PartlyShared(BranchName::new(&shared.name)));
             match checked.and_then(|()| self.peer_branch(shared, lacks_changes)) {

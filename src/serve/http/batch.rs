@@ -3,7 +3,7 @@
 use axum::{
     body::{Body, to_bytes},
     extract::Request,
-    http::{StatusCode, header::CONTENT_TYPE},
+    http::{StatusCode, header::CONTENT_TYPE, request::Parts},
     middleware::Next,
     response::{IntoResponse, Response},
 };
@@ -14,14 +14,10 @@ use crate::base::limits::{MESSAGE_BYTES, MESSAGES_IN_A_BATCH};
 /// Once the replies come to this much, the remaining calls are refused rather than run.
 const MOST_REPLY_BYTES: usize = 4 * MESSAGE_BYTES;
 
-/// Sends the messages of a batch on one at a time, and joins their replies.
-pub(super) async fn split(request: Request, next: Next) -> Response {
-    let (head, body) = request.into_parts();
-    let body = to_bytes(body, MESSAGE_BYTES).await.unwrap_or_default();
-    let batch = body
-        .trim_ascii_start()
-        .starts_with(b"[")
-        .then(|| serde_json::from_slice::<Vec<Box<RawValue>>>(&body));
+/// Sends a request on. The messages of a batch go one at a time, and their replies are joined.
+pub(super) async fn pass_on(head: Parts, body: Vec<u8>, next: Next) -> Response {
+    let is_batch = head.uri.path().starts_with("/mcp") && body.trim_ascii_start().starts_with(b"[");
+    let batch = is_batch.then(|| serde_json::from_slice::<Vec<Box<RawValue>>>(&body));
     let Some(messages) =
         batch.and_then(Result::ok).filter(|it| (1..=MESSAGES_IN_A_BATCH).contains(&it.len()))
     else {

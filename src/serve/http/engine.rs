@@ -8,7 +8,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
-use super::layers::{HttpRefusal, LogEntry, NO_DATABASE, NOT_FOUND, use_database};
+use super::layers::{HttpRefusal, NO_DATABASE, NOT_FOUND, RequestLog, use_database};
 use crate::{
     library::TraceStore,
     store::link::{
@@ -26,7 +26,7 @@ pub(super) struct CallPath {
 pub(super) async fn call(
     Path(path): Path<CallPath>,
     Extension(store): Extension<TraceStore>,
-    Extension(entry): Extension<LogEntry>,
+    Extension(entry): Extension<RequestLog>,
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<Response, HttpRefusal> {

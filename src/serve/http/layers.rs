@@ -9,7 +9,7 @@ use axum::{
     Extension, Json,
     body::{Body, HttpBody},
     extract::{Request, State},
-    http::{Method, StatusCode, header},
+    http::{HeaderMap, Method, StatusCode, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
@@ -17,9 +17,10 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde_json::{Map, Value, json};
 use tokio::time::timeout;
 
-use super::ServerState;
+use super::{ServerState, batch};
 use crate::{
     base::{error::Result, json::mend_surrogates, limits::MESSAGE_BYTES, text::excerpt},
+    library::TraceStore,
     serve::web::{blocking, guard::Forbidden, listener::Addresses},
     store::link::protocol::{PROTOCOL, PROTOCOL_HEADER, VERSION, VERSION_HEADER},
 };
@@ -56,9 +57,9 @@ impl IntoResponse for HttpRefusal {
 
 /// A request's line in the log. It is an extension of the request, so that any layer or route can add to it.
 #[derive(Clone, Default)]
-pub(super) struct LogEntry(Arc<Mutex<Map<String, Value>>>);
+pub(super) struct RequestLog(Arc<Mutex<Map<String, Value>>>);
 
-impl LogEntry {
+impl RequestLog {
     pub(super) fn set(&self, field: &str, value: impl Into<Value>) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(field.to_owned(), value.into());
     }
@@ -70,7 +71,7 @@ pub(super) async fn log_request(
     mut request: Request,
     next: Next,
 ) -> Response {
-    let (started, entry) = (Instant::now(), LogEntry::default());
+    let (started, entry) = (Instant::now(), RequestLog::default());
     let is_health_check = request.uri().path() == "/healthz";
     entry.set("peer", addresses.peer.to_string());
     entry.set("method", excerpt(request.method().as_str(), 16));
@@ -87,8 +88,11 @@ pub(super) async fn log_request(
     response
 }
 
-pub(super) async fn check_host_and_origin(
+/// Checks a request's host, origin and token, and reads its body. It is one layer, because axum copies all the
+/// layers below each one for every request.
+pub(super) async fn admit(
     State(state): State<Arc<ServerState>>,
+    Extension(entry): Extension<RequestLog>,
     request: Request,
     next: Next,
 ) -> Result<Response, HttpRefusal> {
@@ -108,49 +112,53 @@ pub(super) async fn check_host_and_origin(
         (header::ACCESS_CONTROL_ALLOW_HEADERS, header::ACCESS_CONTROL_REQUEST_HEADERS),
     ]
     .map(|(granted, asked)| request.headers().get(asked).map(|value| (granted, value.clone())));
-    // A browser sends OPTIONS, without a token, before it lets an allowed page call.
-    let mut response =
-        if request.method() == Method::OPTIONS { Response::default() } else { next.run(request).await };
+    let (mut head, body) = request.into_parts();
+    let answer = async {
+        // A browser sends OPTIONS, without a token, before it lets an allowed page call.
+        if head.method == Method::OPTIONS {
+            return Ok(Response::default());
+        }
+        let store = check_token(&state, &entry, &head.headers).await?;
+        head.extensions.insert(store);
+        Ok::<_, HttpRefusal>(batch::pass_on(head, read_body(body).await?, next).await)
+    };
+    let mut response = answer.await.into_response();
     response.headers_mut().extend(cors_headers.into_iter().flatten());
     Ok(response)
 }
 
-/// Gives the request, as an extension, the `TraceStore` that its token leads to.
-pub(super) async fn check_token(
-    State(state): State<Arc<ServerState>>,
-    Extension(entry): Extension<LogEntry>,
-    mut request: Request,
-    next: Next,
-) -> Result<Response, HttpRefusal> {
+/// Gives the store that the request's token leads to.
+async fn check_token(
+    state: &ServerState,
+    entry: &RequestLog,
+    headers: &HeaderMap,
+) -> Result<TraceStore, HttpRefusal> {
     let (store, reach) = (state.store.clone(), state.settings.reach);
-    let callers_store = if let Some(credentials) = request.headers().get(header::AUTHORIZATION) {
+    if let Some(credentials) = headers.get(header::AUTHORIZATION) {
         let secret = match credentials.to_str().ok().and_then(|text| text.split_once(' ')) {
             Some((scheme, secret)) if scheme.eq_ignore_ascii_case("bearer") => secret.trim().to_owned(),
             _ => return Err(NO_TOKEN),
         };
         let (store, token) =
-            use_database(&entry, move || store.admit(&secret, reach)).await?.ok_or(NO_TOKEN)?;
+            use_database(entry, move || store.admit(&secret, reach)).await?.ok_or(NO_TOKEN)?;
         state.needs_token.store(true, Ordering::Relaxed);
         entry.set("token", token.name);
         entry.set("project_number", store.engine.direct().map_or(0, |engine| engine.project_number()));
-        store
-    } else if PROXY_HEADERS.iter().any(|name| request.headers().contains_key(*name)) {
-        return Err(NO_TOKEN);
+        Ok(store)
+    } else if PROXY_HEADERS.iter().any(|name| headers.contains_key(*name)) {
+        Err(NO_TOKEN)
     } else if state.needs_token.load(Ordering::Relaxed)
-        || use_database(&entry, move || store.engine.direct()?.ever_had_token(reach)).await?
+        || use_database(entry, move || store.engine.direct()?.ever_had_token(reach)).await?
     {
         state.needs_token.store(true, Ordering::Relaxed);
-        return Err(NO_TOKEN);
+        Err(NO_TOKEN)
     } else {
-        state.store.for_anyone().map_err(|_| NO_DATABASE)?
-    };
-    request.extensions_mut().insert(callers_store);
-    Ok(next.run(request).await)
+        state.store.for_anyone().map_err(|_| NO_DATABASE)
+    }
 }
 
 /// Reads the whole body, in bounded time and memory.
-pub(super) async fn read_body(request: Request, next: Next) -> Result<Response, HttpRefusal> {
-    let (parts, mut body) = request.into_parts();
+async fn read_body(mut body: Body) -> Result<Vec<u8>, HttpRefusal> {
     // A body this far over the limit is not worth reading to its end.
     if body.size_hint().lower() > 4 * MESSAGE_BYTES as u64 {
         return Err(TOO_LARGE);
@@ -169,12 +177,12 @@ pub(super) async fn read_body(request: Request, next: Next) -> Result<Response, 
     };
     let late = HttpRefusal(StatusCode::REQUEST_TIMEOUT, "The message did not arrive in time: send it again.");
     let bytes = timeout(BODY_TIMEOUT, whole).await.map_err(|_| late)??;
-    Ok(next.run(Request::from_parts(parts, Body::from(mend_surrogates(&bytes).into_owned()))).await)
+    Ok(mend_surrogates(&bytes).into_owned())
 }
 
 /// Runs a call to the store. A failure's cause goes only to the log, since the caller may be a stranger.
 pub(super) async fn use_database<T: Send + 'static>(
-    entry: &LogEntry,
+    entry: &RequestLog,
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T, HttpRefusal> {
     blocking(work).await.map_err(|error| {

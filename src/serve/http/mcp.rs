@@ -15,9 +15,9 @@ use rmcp::{
     },
 };
 use serde_json::{Map, Value};
-use tokio::{runtime::Handle, sync::Semaphore, time::timeout};
+use tokio::{sync::Semaphore, time::timeout};
 
-use super::layers::LogEntry;
+use super::layers::RequestLog;
 use crate::{
     base::{limits::MESSAGE_BYTES, text::excerpt},
     library::TraceStore,
@@ -73,7 +73,7 @@ impl ServerHandler for RemoteHandler {
         let bug = || ErrorData::internal_error("This call failed on a bug in stigmergy-mcp", None);
         let extensions = &context.extensions.get::<Parts>().ok_or_else(bug)?.extensions;
         let store = extensions.get::<TraceStore>().ok_or_else(bug)?.clone();
-        let entry = extensions.get::<LogEntry>().ok_or_else(bug)?.clone();
+        let entry = extensions.get::<RequestLog>().ok_or_else(bug)?.clone();
         let handler = ToolHandler(Server { store, ..self.tools.0.clone() });
         let (tool, absolute) =
             (excerpt(&request.name, 60), request.arguments.as_ref().and_then(absolute_area));
@@ -96,14 +96,12 @@ impl ServerHandler for RemoteHandler {
             Some(Tool::Sense | Tool::Gradient) => timeout(LONGEST_QUEUE, self.searches.acquire()).await.ok(),
             _ => None,
         };
-        let work = blocking(move || Ok(Handle::current().block_on(handler.call_tool(request, context))));
-        let mut response = work.await.map_err(|_| bug())??;
-        if let CallToolResponse::Complete(result) = &mut response {
-            entry.set("tool", tool);
-            entry.set("failed", result.is_error == Some(true));
-            result.content.extend(absolute.as_ref().map(advice).map(ContentBlock::text));
-        }
-        Ok(response)
+        let meta = context.meta;
+        let mut result = blocking(move || Ok(handler.call(request, &meta))).await.map_err(|_| bug())??;
+        entry.set("tool", tool);
+        entry.set("failed", result.is_error == Some(true));
+        result.content.extend(absolute.as_ref().map(advice).map(ContentBlock::text));
+        Ok(result.into())
     }
 }
 

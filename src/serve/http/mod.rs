@@ -21,7 +21,7 @@ use super::{
     Server,
     web::{
         guard::AllowList,
-        listener::{Listener, Log},
+        listener::{HttpListener, Log},
     },
 };
 use crate::{
@@ -79,7 +79,7 @@ pub(crate) fn serve(server: Server, settings: HttpSettings) -> Result<()> {
     let state =
         ServerState { settings, store, needs_token: needs_token.into(), health_check: Arc::default() };
     let router = routes::router(server, Arc::new(state));
-    Listener { router, max_head_bytes: 64 * 1024, stop_timeout: Duration::from_secs(15), log }
+    HttpListener { router, max_head_bytes: 64 * 1024, stop_timeout: Duration::from_secs(15), log }
         .run(socket, &mut runtime::Builder::new_multi_thread(), &stop)
         .map_err(failed)
 }

@@ -5,15 +5,15 @@ use std::{sync::Arc, time::Duration};
 use axum::{
     Extension, Json, Router,
     extract::{DefaultBodyLimit, State},
-    middleware::{from_fn, from_fn_with_state},
+    middleware::from_fn_with_state,
     routing::{any, post},
 };
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::{
-    ServerState, batch, engine, layers,
-    layers::{HttpRefusal, LogEntry, NO_DATABASE, NOT_FOUND},
+    ServerState, engine, layers,
+    layers::{HttpRefusal, NO_DATABASE, NOT_FOUND, RequestLog},
     mcp,
 };
 use crate::{base::limits::MESSAGE_BYTES, serve::Server};
@@ -22,19 +22,14 @@ const HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) fn router(server: Server, state: Arc<ServerState>) -> Router {
     let mcp = mcp::service(server);
-    // A route here takes its caller's store as `Extension<TraceStore>`.
-    let behind_token = Router::new()
+    let engine = post(engine::call).layer(DefaultBodyLimit::max(MESSAGE_BYTES));
+    Router::new()
         .route_service("/mcp", mcp.clone())
         .route_service("/mcp/", mcp)
-        .route_layer(from_fn(batch::split))
-        .route("/v1/{call}", post(engine::call))
-        .route("/v1/{protocol}/{call}", post(engine::call));
-    // A request meets the layers from the last to the first.
-    behind_token
-        .route_layer(DefaultBodyLimit::max(MESSAGE_BYTES))
-        .route_layer(from_fn(layers::read_body))
-        .route_layer(from_fn_with_state(state.clone(), layers::check_token))
-        .route_layer(from_fn_with_state(state.clone(), layers::check_host_and_origin))
+        .route("/v1/{call}", engine.clone())
+        .route("/v1/{protocol}/{call}", engine)
+        // The routes above find their caller's store as `Extension<TraceStore>`.
+        .route_layer(from_fn_with_state(state.clone(), layers::admit))
         .route("/healthz", any(health))
         .fallback(async || NOT_FOUND)
         .layer(from_fn_with_state(state.clone(), layers::log_request))
@@ -43,7 +38,7 @@ pub(super) fn router(server: Server, state: Arc<ServerState>) -> Router {
 
 async fn health(
     State(state): State<Arc<ServerState>>,
-    Extension(entry): Extension<LogEntry>,
+    Extension(entry): Extension<RequestLog>,
 ) -> Result<Json<Value>, HttpRefusal> {
     let check = async {
         let (lock, store) = (state.health_check.clone().lock_owned().await, state.store.clone());

@@ -55,7 +55,7 @@ pub(crate) struct Addresses {
 }
 
 #[derive(Clone)]
-pub(crate) struct Listener {
+pub(crate) struct HttpListener {
     pub(crate) router: Router,
     pub(crate) max_head_bytes: usize,
     /// How long the requests under way may take to finish once the server stops.
@@ -63,7 +63,7 @@ pub(crate) struct Listener {
     pub(crate) log: Log,
 }
 
-impl Listener {
+impl HttpListener {
     /// Serves until `stop` is set.
     pub(crate) fn run(
         &self,

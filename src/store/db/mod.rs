@@ -31,7 +31,7 @@ pub(crate) const PAGE: usize = 256;
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(Trace) -> Result<()>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Access {
+pub(crate) enum TxKind {
     /// Sees one snapshot.
     Read,
     /// A read of one query that does not need the time. It takes one exchange with a server.
@@ -45,7 +45,7 @@ pub(crate) enum Access {
     Optional,
 }
 
-impl Access {
+impl TxKind {
     pub(crate) fn is_read(self) -> bool {
         matches!(self, Self::Read | Self::SingleQuery)
     }
@@ -58,7 +58,7 @@ impl Access {
 
 pub(crate) trait Database: Send + Sync {
     /// Calls `work` once. Commits if it succeeds, and otherwise rolls back.
-    fn transact(&self, access: Access, work: &mut dyn FnMut(&mut dyn Statements) -> Result<()>)
+    fn transact(&self, access: TxKind, work: &mut dyn FnMut(&mut dyn Statements) -> Result<()>)
     -> Result<()>;
 
     /// Where it is, fit to print.

@@ -11,7 +11,7 @@ use crate::{
         footprint::{FOOTPRINT_LIFE, Footprint},
         observation::Report,
     },
-    store::db::{Access, Tx},
+    store::db::{Tx, TxKind},
 };
 
 const AGENT_LIFE: Millis = DAY;
@@ -26,7 +26,7 @@ impl Engine {
         if self.is_read_only {
             return Ok(());
         }
-        self.transact(Access::Optional, |tx| {
+        self.transact(TxKind::Optional, |tx| {
             reports.iter().try_for_each(|report| save(tx, report))?;
             let added: usize = reports.iter().map(|report| report.edited.len()).sum();
             tx.delete_footprints_before(tx.now - FOOTPRINT_LIFE, SWEPT_AT_ONCE + added)?;

@@ -41,12 +41,12 @@ pub(crate) use transfer::Imported;
 pub(crate) use super::db::postgres::relative_file_in;
 #[cfg(feature = "http")]
 pub(crate) use super::db::rows::AccessToken;
-use super::db::{Access, Database, Tx, sqlite::Sqlite};
 pub(crate) use super::db::{
     Clock, Options,
     rows::TraceRow,
     sqlite::{find_damage, tune_sqlite},
 };
+use super::db::{Database, Tx, TxKind, sqlite::Sqlite};
 use crate::{
     base::{
         error::{Error, Result},
@@ -131,11 +131,11 @@ impl Engine {
     }
 
     fn read<T>(&self, work: impl FnOnce(&mut Tx<'_>) -> Result<T>) -> Result<T> {
-        self.transact(Access::Read, work)
+        self.transact(TxKind::Read, work)
     }
 
     fn write<T>(&self, work: impl FnOnce(&mut Tx<'_>) -> Result<T>) -> Result<T> {
-        self.transact(Access::Write, work)
+        self.transact(TxKind::Write, work)
     }
 
     /// A write that must not be applied twice. A repeated request gets the first one's reply.
@@ -167,7 +167,7 @@ impl Engine {
         end.filter(|end| *end < traces.len()).map(|end| traces.truncate(end)).is_some()
     }
 
-    fn transact<T>(&self, access: Access, work: impl FnOnce(&mut Tx<'_>) -> Result<T>) -> Result<T> {
+    fn transact<T>(&self, access: TxKind, work: impl FnOnce(&mut Tx<'_>) -> Result<T>) -> Result<T> {
         if self.is_read_only && !access.is_read() {
             return Err(Error::refused(READ_ONLY).with_hint("Ask for one that may write."));
         }

@@ -10,7 +10,7 @@ use crate::{
         scope::Scope,
         trace::Fingerprint,
     },
-    store::db::{Access, Tx, rows::Move},
+    store::db::{Tx, TxKind, rows::Move},
 };
 
 /// How many earlier names of one file are followed.
@@ -56,7 +56,7 @@ impl Engine {
 
     /// Recording waits only briefly for the lock, since the moves can be found again.
     pub(crate) fn record_moves(&self, moves: Vec<(Area, Area)>) -> Result<()> {
-        self.transact(Access::Optional, |tx| record(tx, moves))
+        self.transact(TxKind::Optional, |tx| record(tx, moves))
     }
 }
 

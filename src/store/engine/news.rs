@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::verdict::Question;
+use super::verdict::EventQuestion;
 use crate::{
     base::error::Result,
     notes::{
@@ -19,7 +19,7 @@ use crate::{
 /// The question about an agent's news, asked and not yet read. It looks at the agent's own files, so no
 /// number of changes elsewhere can crowd one out.
 pub(super) struct NewsQuery<'a> {
-    question: &'a Question<'a>,
+    question: &'a EventQuestion<'a>,
     /// For each key, the revision at which the agent saw it.
     viewed_at: HashMap<&'a str, i64>,
     /// The revision at which the conversation last ended.
@@ -30,7 +30,7 @@ pub(super) struct NewsQuery<'a> {
 
 impl<'a> NewsQuery<'a> {
     /// `None` where nothing has happened since the agent last had its news.
-    pub(super) fn ask(tx: &mut Tx<'_>, question: &'a Question<'a>, revision: i64) -> Option<Self> {
+    pub(super) fn ask(tx: &mut Tx<'_>, question: &'a EventQuestion<'a>, revision: i64) -> Option<Self> {
         let conversation = &question.observation.conversation;
         let known = |earlier: i64| if conversation.is_of_another_store(revision) { 0 } else { earlier };
         let since = known(conversation.news_up_to());

@@ -14,7 +14,7 @@ use crate::{
         is_file_path,
     },
     store::db::{
-        Access, Pending, Tx,
+        Pending, Tx, TxKind,
         rows::{ANY_PATH, ChangeRow},
     },
 };
@@ -47,7 +47,7 @@ impl Engine {
         if self.is_read_only || branches.is_empty() {
             return Ok(Vec::new());
         }
-        self.transact(Access::Optional, |tx| {
+        self.transact(TxKind::Optional, |tx| {
             let (looks, stored) = (tx.looks_at(&branches), tx.changes_of(&branches));
             let (looks, stored) = (looks.by_list(tx)?, stored.by_list(tx)?);
             let mut taken = Vec::new();
@@ -161,7 +161,7 @@ impl PeerQuery {
             branch.shift_times(tx.clock_offset.saturating_neg(), Millis::MAX);
             branch.published_at = published_at;
         }
-        Ok(PeerBranches { lines: branches, lacks_changes, has_older })
+        Ok(PeerBranches { branches, lacks_changes, has_older })
     }
 }
 
@@ -213,7 +213,7 @@ mod tests {
             let folders = folders.iter().map(ToString::to_string).collect();
             let found =
                 engine.peer_branches(&Wanted { clone: clone.into(), folders, ..Wanted::default() })?;
-            Result::<_>::Ok(Vec::from_iter(found.lines.into_iter().flat_map(|it| it.changes.into_keys())))
+            Result::<_>::Ok(Vec::from_iter(found.branches.into_iter().flat_map(|it| it.changes.into_keys())))
         };
         assert_eq!(ask("reader", &["db"]).unwrap(), ["db/0002.sql", "db/0003/up.sql"]);
         assert_eq!(ask("reader", &["", "db/0003"]).unwrap(), ["0001.sql", "db.rs", "db/0003/up.sql"]);

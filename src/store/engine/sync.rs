@@ -9,7 +9,7 @@ use crate::{
         tombstone::{Tombstone, Weakening},
         trace::Trace,
     },
-    store::db::{Access, PAGE, Tx},
+    store::db::{PAGE, Tx, TxKind},
 };
 
 impl Engine {
@@ -26,7 +26,7 @@ impl Engine {
     /// Takes in what a sync brought. It pins nothing, and neither removes nor weakens what is pinned.
     /// Each rule is applied afresh, since the store may have changed during the push.
     pub(crate) fn receive(&self, tombstones: &[Tombstone], traces: Vec<Trace>) -> Result<()> {
-        self.transact(Access::Bulk, |tx| {
+        self.transact(TxKind::Bulk, |tx| {
             tombstones.chunks(PAGE).try_for_each(|page| receive_tombstones(tx, page))?;
             traces.chunks(PAGE).try_for_each(|page| receive_traces(tx, page))
         })

@@ -13,7 +13,7 @@ use crate::{
         limits,
         text::excerpt,
     },
-    store::db::{Access, rows::AccessToken},
+    store::db::{TxKind, rows::AccessToken},
 };
 
 const PREFIX: &str = "stig_";
@@ -68,7 +68,7 @@ impl Engine {
     }
 
     pub(crate) fn ever_had_token(&self, reach: TokenReach) -> Result<bool> {
-        self.transact(Access::SingleQuery, |tx| tx.has_token(reach == TokenReach::EveryProject, true))
+        self.transact(TxKind::SingleQuery, |tx| tx.has_token(reach == TokenReach::EveryProject, true))
     }
 
     /// The store as a token's bearer may use it. It asks the database each time, so that a
@@ -80,7 +80,7 @@ impl Engine {
         if reach == TokenReach::EveryProject {
             engine.database = self.database.project_numbered(number).unwrap_or(engine.database);
         }
-        let token = match engine.transact(Access::SingleQuery, |tx| tx.live_token(&hash(secret))) {
+        let token = match engine.transact(TxKind::SingleQuery, |tx| tx.live_token(&hash(secret))) {
             Err(unknown_project) if unknown_project.kind() == ErrorKind::Invalid => None,
             found => found?,
         };

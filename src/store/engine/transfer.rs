@@ -10,7 +10,7 @@ use crate::{
     notes::{claim::HeldArea, pin::Role, scope::Scope, trace::Trace},
     store::{
         Link,
-        db::{Access, Options, PAGE, Sink, Tx, sqlite},
+        db::{Options, PAGE, Sink, Tx, TxKind, sqlite},
     },
 };
 
@@ -56,7 +56,7 @@ impl Engine {
     /// Merges by id, all or nothing. On a clash the copy that was deposited or reinforced later wins.
     pub(crate) fn import(&self, role: Role, source: impl FnOnce(Sink<'_>) -> Result<()>) -> Result<Imported> {
         let mut counts = Imported::default();
-        self.transact(Access::Bulk, |tx| {
+        self.transact(TxKind::Bulk, |tx| {
             // A new store would otherwise start to trust its clock only from the age of these notes.
             tx.trusted_time()?;
             let mut page = Vec::new();

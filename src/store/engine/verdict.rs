@@ -33,19 +33,19 @@ const REPORT_EVERY: Millis = 10_000;
 impl Engine {
     pub(crate) fn decide(&self, observation: &Observation<'_>) -> Result<Verdict> {
         self.read(|tx| {
-            let question = Question { observation, unsaved: Unsaved::of(tx, &observation.unsaved)? };
+            let question = EventQuestion { observation, unsaved: Unsaved::of(tx, &observation.unsaved)? };
             let verdict = question.answer(tx)?;
             Ok(Verdict { is_read_only: self.is_read_only, ..verdict })
         })
     }
 }
 
-pub(super) struct Question<'a> {
+pub(super) struct EventQuestion<'a> {
     pub(super) observation: &'a Observation<'a>,
     pub(super) unsaved: Unsaved<'a>,
 }
 
-impl Question<'_> {
+impl EventQuestion<'_> {
     fn answer(&self, tx: &mut Tx<'_>) -> Result<Verdict> {
         let Observation { actor, kind, can_inform, guard, conversation, .. } = self.observation;
         let mut verdict = Verdict { now: tx.now, revision: tx.revision()?, ..Verdict::default() };
@@ -94,7 +94,8 @@ impl Question<'_> {
             let places = Vec::from_iter(places.filter(|place| !place.is_empty()));
             verdict.peers = peers.read(tx, &places, BYTES_IN_A_VERDICT)?;
         }
-        let names_others = !verdict.peers.lines.is_empty() || lists.into_iter().any(Gathered::has_footprints);
+        let names_others =
+            !verdict.peers.branches.is_empty() || lists.into_iter().any(Gathered::has_footprints);
         if let Some(team) = team.or_else(|| names_others.then(|| TeamQuery::ask(tx))) {
             verdict.team = team.read(tx)?;
         }

@@ -42,12 +42,12 @@ macro_rules! calls {
             use super::*;
 
             #[derive(Serialize, Deserialize)]
-            pub(super) struct CallArguments {
+            pub(super) struct RemoteArguments {
                 $($(#[serde(with = $form)])? pub(super) $argument: $sort,)*
             }
 
             #[derive(Serialize, Deserialize)]
-            pub(super) struct CallReply($(#[serde(with = $reply_form)])? pub(super) $reply);
+            pub(super) struct RemoteReply($(#[serde(with = $reply_form)])? pub(super) $reply);
         })*
 
         impl Link {
@@ -55,8 +55,8 @@ macro_rules! calls {
                 match self {
                     Self::Local(engine) => engine.$name($($passed),*),
                     Self::Remote(server) => {
-                        let arguments = $name::CallArguments { $($argument),* };
-                        ask(&**server, stringify!($name), &arguments).map(|$name::CallReply(reply)| reply)
+                        let arguments = $name::RemoteArguments { $($argument),* };
+                        ask(&**server, stringify!($name), &arguments).map(|$name::RemoteReply(reply)| reply)
                     }
                 }
             })*
@@ -65,8 +65,8 @@ macro_rules! calls {
             #[cfg(feature = "http")]
             pub(super) fn call_by_name(&self, name: &str, body: &[u8]) -> Option<super::dispatch::Served> {
                 Some(match name {
-                    $(stringify!($name) => super::dispatch::answer(body, |$name::CallArguments { $($argument),* }| {
-                        self.$name($($argument),*).map($name::CallReply)
+                    $(stringify!($name) => super::dispatch::answer(body, |$name::RemoteArguments { $($argument),* }| {
+                        self.$name($($argument),*).map($name::RemoteReply)
                     }),)*
                     _ => return None,
                 })

@@ -29,6 +29,9 @@ const MOST_REPLY_BYTES: u64 = 128 << 20;
 /// The server closes a connection that has been idle for ten seconds.
 const LONGEST_IDLE: Duration = Duration::from_secs(5);
 
+/// The time limit is for each silence, since connecting takes several round trips. A whole call gets this many.
+const SILENCES_IN_A_CALL: u32 = 3;
+
 pub(super) struct HttpClient {
     agent: Agent,
     address: String,
@@ -63,6 +66,9 @@ impl HttpClient {
         // A redirect would take the token to whatever it names.
         let config =
             Agent::config_builder().max_redirects(0).http_status_as_error(false).max_idle_age(LONGEST_IDLE);
+        let silence = Some(options.timeout);
+        let config = config.timeout_resolve(silence).timeout_connect(silence);
+        let config = config.timeout_per_read(silence).timeout_per_write(silence);
         let proxy = address.parse().ok().and_then(|address| proxy::for_address(&address));
         Ok(Self {
             agent: config.proxy(proxy).tls_config(tls.build()).build().into(),
@@ -171,8 +177,9 @@ impl RemoteStore for HttpClient {
 
     /// A call whose connection broke, or whose replica had gone, is sent once more. The server applies it once.
     fn call(&self, name: &str, arguments: &str) -> Result<Vec<u8>> {
-        let (id, deadline) = (uuid::Uuid::new_v4().to_string(), Instant::now() + self.timeout);
-        let mut outcome = self.send(name, &id, arguments, self.timeout);
+        let (id, longest) = (uuid::Uuid::new_v4().to_string(), self.timeout * SILENCES_IN_A_CALL);
+        let deadline = Instant::now() + longest;
+        let mut outcome = self.send(name, &id, arguments, longest);
         let is_worth_repeating = match &outcome {
             Ok(response) => matches!(response.status().as_u16(), 502..=504),
             Err(cause) => matches!(cause, ureq::Error::Io(_) | ureq::Error::Protocol(_)),

@@ -35,11 +35,11 @@ pub(crate) fn check(clients_protocol: u32) -> Result<(), Error> {
 /// The body of any answer but 200. The server's own refusals are JSON-RPC errors, which have this form too.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ErrorBody {
-    pub(crate) error: Cause,
+    pub(crate) error: ErrorDetail,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Cause {
+pub(crate) struct ErrorDetail {
     pub(crate) message: String,
     pub(crate) hint: Option<String>,
 }
@@ -61,7 +61,10 @@ impl ErrorBody {
         (
             status,
             Self {
-                error: Cause { message: error.message().to_owned(), hint: error.hint().map(str::to_owned) },
+                error: ErrorDetail {
+                    message: error.message().to_owned(),
+                    hint: error.hint().map(str::to_owned),
+                },
             },
         )
     }

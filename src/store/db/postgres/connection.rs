@@ -1,6 +1,7 @@
 //! One connection. Statements are queued, and each exchange with the server sends all that wait.
 
 use std::{
+    cell::Cell,
     collections::HashMap,
     io, mem,
     pin::pin,
@@ -9,15 +10,14 @@ use std::{
 
 use futures_util::{
     FutureExt, TryStreamExt,
-    future::{BoxFuture, Either, Fuse, FusedFuture, OptionFuture, join, select},
-    stream::FuturesOrdered,
+    future::{BoxFuture, Either, Fuse, FusedFuture, OptionFuture, join, select, try_join_all},
 };
-use tokio_postgres::{Client, Error, Statement, types::ToSql};
+use tokio_postgres::{Client, Error, RowStream, Statement};
 
 use super::{
     failure::DatabaseFault,
-    runtime::{wait, within},
     statement::{BoundStatement, ResultSet},
+    waiting::SocketEvents,
 };
 use crate::store::db::{Param, params};
 
@@ -53,12 +53,13 @@ impl Connection {
     pub(super) fn new(
         client: Client,
         socket: impl Future<Output = Result<(), Error>> + Send + 'static,
+        readiness: SocketEvents,
         timeout: Duration,
     ) -> Self {
         Self {
             client,
             prepared: HashMap::new(),
-            socket: Socket(socket.boxed().fuse()),
+            socket: Socket { traffic: socket.boxed().fuse(), readiness },
             timeout,
             queued: Vec::new(),
             unanswered: 0,
@@ -93,7 +94,35 @@ impl Connection {
 
     /// Runs what is queued, and gives the answers to the last few statements.
     pub(super) fn exchange(&mut self, few: usize) -> Result<Vec<ResultSet>, DatabaseFault> {
-        wait(self.send()).map(|mut answers| answers.split_off(answers.len() - few))
+        let (queued, client) = (mem::take(&mut self.queued), &self.client);
+        let unanswered = Cell::from_mut(&mut self.unanswered);
+        let running = queued.iter().map(|statement| {
+            let known = self.prepared.get(&statement.shape).cloned();
+            let prepares = self.is_direct && known.is_none();
+            if prepares {
+                self.prepared.insert(statement.shape, None);
+            }
+            async move {
+                let answer = match known.flatten() {
+                    Some(prepared) => {
+                        (read(client.query_raw(&prepared, statement.values()).await?).await?, None)
+                    }
+                    // This future is large, and would otherwise be copied with every statement.
+                    None => Box::pin(run_unprepared(client, statement, prepares)).await?,
+                };
+                unanswered.update(|count| count - 1);
+                Ok(answer)
+            }
+        });
+        // Each is written when it is first polled, so all leave in order before any answer is awaited.
+        let answers = self.socket.carry(self.timeout, try_join_all(running))?;
+        let mut results = Vec::with_capacity(answers.len());
+        for (statement, (result, prepared)) in queued.iter().zip(answers) {
+            self.prepared.extend(prepared.map(|prepared| (statement.shape, Some(prepared))));
+            results.push(result);
+        }
+        results.drain(..results.len() - few);
+        Ok(results)
     }
 
     /// Runs a statement, after any that are queued.
@@ -109,7 +138,7 @@ impl Connection {
 
     /// Runs plain SQL, which may be several statements. Nothing may be queued.
     pub(super) fn script(&mut self, sql: &str) -> Result<(), DatabaseFault> {
-        wait(within(self.timeout, self.socket.carry(self.client.batch_execute(sql))))
+        self.socket.carry(self.timeout, self.client.batch_execute(sql))
     }
 
     /// Ends a transaction that has only read. Nothing depends on the answer, so nobody waits for it.
@@ -117,65 +146,44 @@ impl Connection {
         self.queued.clear();
         self.unanswered = 0;
         let sent = self.client.batch_execute("COMMIT").now_or_never().unwrap_or(Ok(()));
-        wait(async {
-            (&mut self.socket.0).now_or_never().transpose()?;
-            Ok(sent?)
-        })
-    }
-
-    pub(super) async fn send(&mut self) -> Result<Vec<ResultSet>, DatabaseFault> {
-        // Each is written when it is first polled, so all leave in order before any answer is awaited.
-        let mut running = FuturesOrdered::new();
-        for request in mem::take(&mut self.queued) {
-            let known = self.prepared.get(&request.shape()).cloned();
-            let prepares = self.is_direct && known.is_none();
-            if prepares {
-                self.prepared.insert(request.shape(), None);
-            }
-            running.push_back(run(&self.client, request, known.flatten(), prepares));
-        }
-        let mut answers = Vec::with_capacity(running.len());
-        while let Some((answer, new)) = within(self.timeout, self.socket.carry(running.try_next())).await? {
-            self.prepared.extend(new.map(|(shape, statement)| (shape, Some(statement))));
-            self.unanswered -= 1;
-            answers.push(answer);
-        }
-        Ok(answers)
+        (&mut self.socket.traffic).now_or_never().transpose()?;
+        Ok(sent?)
     }
 }
 
 /// A statement is prepared beside its first use, since preparing it before would cost a round trip.
-async fn run(
+async fn run_unprepared(
     client: &Client,
-    request: BoundStatement,
-    prepared: Option<Statement>,
+    statement: &BoundStatement,
     prepares: bool,
-) -> Result<(ResultSet, Option<(u64, Statement)>), Error> {
-    let values = Vec::from_iter(request.values.iter().map(|value| &**value as &(dyn ToSql + Sync)));
-    let sql = if prepared.is_some() { String::new() } else { request.translated() };
-    let answer = async {
-        let mut stream = pin!(match &prepared {
-            Some(statement) => client.query_raw(statement, values).await?,
-            None => {
-                let typed = Vec::from_iter(values.into_iter().zip(request.types.clone()));
-                client.query_typed_raw(&sql, typed).await?
-            }
-        });
-        let rows = stream.as_mut().try_collect().await?;
-        Ok::<_, Error>(ResultSet { rows, changed: stream.rows_affected().unwrap_or(0) })
-    };
-    let new = OptionFuture::from(prepares.then(|| client.prepare_typed(&sql, &request.types)));
-    let (answer, new) = join(answer, new).await;
-    Ok((answer?, new.and_then(Result::ok).map(|statement| (request.shape(), statement))))
+) -> Result<(ResultSet, Option<Statement>), Error> {
+    let (sql, types) = (statement.translated(), statement.types());
+    let answer =
+        async { read(client.query_typed_raw(&sql, statement.values().zip(types.clone())).await?).await };
+    let prepared = OptionFuture::from(prepares.then(|| client.prepare_typed(&sql, &types)));
+    let (answer, prepared) = join(answer, prepared).await;
+    Ok((answer?, prepared.and_then(Result::ok)))
+}
+
+async fn read(rows: RowStream) -> Result<ResultSet, Error> {
+    let mut rows = pin!(rows);
+    Ok(ResultSet { rows: rows.as_mut().try_collect().await?, changed: rows.rows_affected().unwrap_or(0) })
 }
 
 /// The half of a connection that reads and writes. Whoever waits for an answer drives it.
-struct Socket(Fuse<BoxFuture<'static, Result<(), Error>>>);
+struct Socket {
+    traffic: Fuse<BoxFuture<'static, Result<(), Error>>>,
+    readiness: SocketEvents,
+}
 
 impl Socket {
-    async fn carry<T>(&mut self, work: impl Future<Output = Result<T, Error>>) -> Result<T, DatabaseFault> {
+    fn carry<T>(
+        &mut self,
+        limit: Duration,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, DatabaseFault> {
         let closed = || DatabaseFault::Broken(io::Error::other("the server closed the connection"));
-        match select(pin!(work), &mut self.0).await {
+        match self.readiness.run(limit, select(pin!(work), &mut self.traffic))? {
             Either::Left((outcome, _)) => Ok(outcome?),
             // The server's last words may have come with the end.
             Either::Right((end, work)) => match work.now_or_never() {
@@ -188,8 +196,8 @@ impl Socket {
 
 impl Drop for Socket {
     fn drop(&mut self) {
-        if !self.0.is_terminated() {
-            let _ = wait(within(FAREWELL, async { Ok((&mut self.0).await?) }));
+        if !self.traffic.is_terminated() {
+            let _ = self.readiness.run(FAREWELL, &mut self.traffic);
         }
     }
 }

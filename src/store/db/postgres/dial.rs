@@ -1,21 +1,19 @@
 //! Opens connections: the first host that is a usable primary, with TLS as far as `sslmode` asks.
 
-use std::time::{Duration, Instant};
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
 
 use deadpool::managed::{Manager, Metrics, RecycleResult};
-use tokio::{
-    io::{AsyncRead, AsyncWrite},
-    net::TcpStream,
-};
-use tokio_postgres::{Client, Config, NoTls, config};
+use tokio_postgres::{config, tls::MakeTlsConnect};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{
     connection::Connection,
     failure::DatabaseFault,
-    runtime::within,
+    stream::DatabaseStream,
     tls,
-    unencrypted::WithoutPassword,
     url::{DatabaseHost, SslMode, Url},
 };
 use crate::{
@@ -41,7 +39,7 @@ impl Dialer {
         Ok(Self { url, tls, timeout: options.timeout, is_for_hook: options.is_for_hook })
     }
 
-    async fn first_usable(&self) -> Result<Connection, DatabaseFault> {
+    fn first_usable(&self) -> Result<Connection, DatabaseFault> {
         let share = self.timeout / self.url.hosts.len() as u32;
         let limit = match self.url.connect_timeout {
             Some(asked) if asked < share || !self.is_for_hook => asked,
@@ -49,7 +47,7 @@ impl Dialer {
         };
         let mut outcome = Err(DatabaseFault::Missing);
         for host in &self.url.hosts {
-            outcome = within(limit, self.with_or_without_tls(host, limit)).await;
+            outcome = self.with_or_without_tls(host, limit);
             if outcome.is_ok() {
                 break;
             }
@@ -57,79 +55,42 @@ impl Dialer {
         outcome
     }
 
-    async fn with_or_without_tls(
-        &self,
-        host: &DatabaseHost,
-        limit: Duration,
-    ) -> Result<Connection, DatabaseFault> {
-        let secret = self
-            .url
-            .login
-            .get_password()
-            .filter(|_| self.url.ssl_mode == SslMode::Prefer && !host.is_loopback());
+    fn with_or_without_tls(&self, host: &DatabaseHost, limit: Duration) -> Result<Connection, DatabaseFault> {
         let mode = match self.url.ssl_mode {
-            _ if host.name.starts_with('/') && host.address.is_none() => config::SslMode::Disable,
+            _ if host.is_unix_socket() => config::SslMode::Disable,
             SslMode::Disable => config::SslMode::Disable,
-            SslMode::Allow | SslMode::Prefer if secret.is_none() => config::SslMode::Prefer,
+            SslMode::Allow | SslMode::Prefer => config::SslMode::Prefer,
             _ => config::SslMode::Require,
         };
         // A wrong password has another code, and so is not tried again without TLS.
         let is_turned_away =
             |fault: &DatabaseFault| matches!(fault, DatabaseFault::Tls(_)) || fault.has_code("28000");
-        let may_do_without = mode != config::SslMode::Disable && self.url.ssl_mode <= SslMode::Prefer;
-        match self.open(host, mode, limit).await {
-            Err(first)
-                if may_do_without && (is_turned_away(&first) || matches!(first, DatabaseFault::NoTls)) =>
-            {
-                let second = match secret {
-                    Some(password) => self.open_without_sending(password, host).await,
-                    None => self.open(host, config::SslMode::Disable, limit).await,
-                };
-                second.map_err(
-                    |second| if is_turned_away(&second) && is_turned_away(&first) { first } else { second },
-                )
+        match self.open(host, mode, limit) {
+            Err(first) if mode == config::SslMode::Prefer && is_turned_away(&first) => {
+                let second = self.open(host, config::SslMode::Disable, limit);
+                second.map_err(|second| if is_turned_away(&second) { first } else { second })
             }
             outcome => outcome,
         }
     }
 
-    async fn open(
+    fn open(
         &self,
         host: &DatabaseHost,
         mode: config::SslMode,
         limit: Duration,
     ) -> Result<Connection, DatabaseFault> {
-        let mut config = self.url.login.clone();
-        // A name may have a second address, which needs time too.
-        config.host(&host.name).port(host.port).ssl_mode(mode).connect_timeout(limit * 2 / 3);
-        host.address.map(|address| config.hostaddr(address));
-        let (client, socket) = Config::connect(&config, self.tls.clone()).await?;
-        self.check(client, socket).await
-    }
-
-    async fn open_without_sending(
-        &self,
-        password: &[u8],
-        host: &DatabaseHost,
-    ) -> Result<Connection, DatabaseFault> {
-        let name = host.address.map_or_else(|| host.name.clone(), |address| address.to_string());
-        let stream = TcpStream::connect((name, host.port)).await?;
-        stream.set_nodelay(true)?;
-        let (client, socket) =
-            self.url.login.connect_raw(WithoutPassword::new(stream, password), NoTls).await?;
-        self.check(client, socket).await
-    }
-
-    /// Refuses a server that cannot be used, and learns whether the session is ours alone.
-    async fn check<S, T>(
-        &self,
-        client: Client,
-        socket: tokio_postgres::Connection<S, T>,
-    ) -> Result<Connection, DatabaseFault>
-    where
-        S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
-        T: AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    {
+        let ((mut stream, mut readiness), mut login) =
+            (DatabaseStream::open(host, limit)?, self.url.login.clone());
+        if let Some(password) = login.get_password()
+            && self.url.ssl_mode == SslMode::Prefer
+            && !host.is_this_machine()
+        {
+            stream.withhold(password);
+        }
+        let tls = MakeTlsConnect::<DatabaseStream>::make_tls_connect(&mut self.tls.clone(), &host.name);
+        let tls = tls.map_err(|cause| DatabaseFault::Tls(cause.to_string()))?;
+        let (client, socket) = readiness.run(limit, login.ssl_mode(mode).connect_raw(stream, tls))??;
         if !matches!(socket.parameter("server_encoding"), None | Some("UTF8" | "SQL_ASCII")) {
             return Err(DatabaseFault::Setup(
                 "its encoding is not UTF8".into(),
@@ -138,10 +99,10 @@ impl Dialer {
         }
         // A hook ends too soon to gain from a session of its own, and so saves the question.
         let needs_probe = !self.is_for_hook || socket.parameter("in_hot_standby") != Some("off");
-        let mut connection = Connection::new(client, socket, self.timeout);
+        let mut connection = Connection::new(client, socket, readiness, self.timeout);
         if needs_probe {
             connection.queue(PROBE, 0, params![self.url.login.get_application_name().unwrap_or_default()]);
-            let Some([is_direct, 0]) = connection.send().await?.pop().and_then(|answer| answer.numbers())
+            let Some([is_direct, 0]) = connection.exchange(1)?.pop().and_then(|answer| answer.numbers())
             else {
                 return Err(DatabaseFault::Setup("it is a standby".into(), "Name the primary server"));
             };
@@ -161,9 +122,9 @@ impl Manager for Dialer {
     async fn create(&self) -> Result<Connection, DatabaseFault> {
         let deadline = Instant::now() + self.timeout * 3 / 4;
         loop {
-            match self.first_usable().await {
+            match self.first_usable() {
                 Err(fault) if fault.has_code("53300") && Instant::now() < deadline => {
-                    tokio::time::sleep(Duration::from_millis(fastrand::u64(20..100))).await;
+                    thread::sleep(Duration::from_millis(fastrand::u64(20..100)));
                 }
                 outcome => return outcome,
             }

@@ -2,7 +2,7 @@
 
 use std::{error::Error as _, io, time::Duration};
 
-use super::{pool::Pool, unencrypted::PasswordWithheld};
+use super::{pool::Pool, stream::PasswordWithheld};
 use crate::{
     base::{error::Error, text::excerpt},
     store::db::tables::FORMAT,
@@ -13,7 +13,6 @@ pub(super) enum DatabaseFault {
     /// No answer came in this long.
     Silent(Duration),
     Tls(String),
-    NoTls,
     FailedEarlier,
     Server {
         code: String,
@@ -49,7 +48,9 @@ impl From<tokio_postgres::Error> for DatabaseFault {
         // Only its words tell the other kinds apart.
         let setup = |problem: &str, hint| Self::Setup(problem.to_owned(), hint);
         match &*cause {
-            "server does not support TLS" => Self::NoTls,
+            "server does not support TLS" => {
+                setup("the server does not offer TLS, which sslmode asks for", "Turn it on there")
+            }
             _ if io.and_then(io::Error::get_ref).is_some_and(|it| it.is::<PasswordWithheld>()) => setup(
                 &cause,
                 "Turn on TLS or SCRAM there, or add sslmode=disable to the URL if you trust the network",
@@ -104,10 +105,6 @@ impl DatabaseFault {
                 format!("TLS failed ({cause})"),
                 "Check that the host is named in the server's certificate, and that sslrootcert names the \
                  authority that signed it",
-            ),
-            Self::NoTls => unusable(
-                "the server does not offer TLS, which sslmode asks for".to_owned(),
-                "Turn it on there",
             ),
             Self::FailedEarlier => {
                 Error::unavailable("the database failed earlier in this call, and nothing was changed")

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{connection::Connection, failure::DatabaseFault, pool::Pool};
-use crate::store::db::{Access, params, tables::FORMAT};
+use crate::store::db::{TxKind, params, tables::FORMAT};
 
 /// Entry `n` takes a database from format `n` to `n + 1`.
 const MIGRATIONS: [&str; FORMAT as usize] = [include_str!("v1.sql"), include_str!("v2.sql")];
@@ -45,7 +45,7 @@ pub(super) fn find_project(
 pub(super) fn upgrade(pool: &Pool) -> Result<(), DatabaseFault> {
     let deadline = Instant::now() + pool.timeout;
     loop {
-        let upgraded = pool.start(Access::Write, |connection| {
+        let upgraded = pool.start(TxKind::Write, |connection| {
             connection.begin(BEGIN_WRITE);
             migrate(connection)?;
             connection.script("COMMIT")

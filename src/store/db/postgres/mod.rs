@@ -6,12 +6,12 @@ mod dial;
 mod failure;
 mod format;
 mod pool;
-mod runtime;
 mod statement;
+mod stream;
 mod tls;
 mod transaction;
-mod unencrypted;
 mod url;
+mod waiting;
 
 use std::sync::{
     Arc,
@@ -21,7 +21,7 @@ use std::sync::{
 pub(crate) use self::url::relative_file_in;
 use self::{failure::DatabaseFault, pool::Pool, transaction::Transaction, url::Url};
 use super::{
-    Access, Database, Options, Param, SqlRow, Statements, StoredProject,
+    Database, Options, Param, SqlRow, Statements, StoredProject, TxKind,
     tables::{FORMAT, SqlDialect},
 };
 use crate::base::error::{Error, Result};
@@ -42,7 +42,7 @@ impl Postgres {
         let database = Self { pool, name, number: AtomicI64::new(0), create: options.create };
         let found = match options.is_for_hook && !options.create {
             // Its first read finds the project on the way.
-            true => database.pool.start(Access::Read, |_| Ok(())).map(|(mut lease, ())| lease.give_back()),
+            true => database.pool.start(TxKind::Read, |_| Ok(())).map(|(mut lease, ())| lease.give_back()),
             false => database.find_project(),
         };
         match found {
@@ -54,7 +54,7 @@ impl Postgres {
 
     fn find_project(&self) -> Result<(), DatabaseFault> {
         let find = |connection: &mut _| format::find_project(connection, &self.name, self.create);
-        let (mut lease, (number, found_format)) = self.pool.start(Access::Read, find)?;
+        let (mut lease, (number, found_format)) = self.pool.start(TxKind::Read, find)?;
         lease.give_back();
         self.number.store(number, Ordering::Relaxed);
         if found_format < FORMAT { format::upgrade(&self.pool) } else { Ok(()) }
@@ -83,11 +83,11 @@ impl Postgres {
 impl Database for Postgres {
     fn transact(
         &self,
-        access: Access,
+        access: TxKind,
         work: &mut dyn FnMut(&mut dyn Statements) -> Result<()>,
     ) -> Result<()> {
         let _turn = self.pool.turn(access, self.number()).map_err(|fault| fault.explain(&self.pool))?;
-        if access == Access::SingleQuery {
+        if access == TxKind::SingleQuery {
             return work(&mut SingleQuery(self));
         }
         let mut transaction =

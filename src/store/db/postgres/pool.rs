@@ -7,21 +7,15 @@ use std::{
 };
 
 use deadpool::{
-    Runtime, managed,
-    managed::{Object, PoolError, QueueMode, Timeouts},
+    managed,
+    managed::{Object, PoolError, QueueMode},
 };
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::{
-    connection::Connection,
-    dial::Dialer,
-    failure::DatabaseFault,
-    runtime::{wait, within},
-    url::Url,
-};
+use super::{connection::Connection, dial::Dialer, failure::DatabaseFault, url::Url, waiting::wait_for_turn};
 use crate::{
     base::error::{Error, Result},
-    store::db::{Access, Options},
+    store::db::{Options, TxKind},
 };
 
 const CONNECTIONS: usize = 24;
@@ -45,7 +39,7 @@ impl Pool {
     pub(super) fn new(url: Url, options: &Options) -> Result<Self> {
         let most = url.most_connections.unwrap_or(CONNECTIONS);
         let builder = managed::Pool::builder(Dialer::new(url, options)?).max_size(most);
-        let connections = (builder.queue_mode(QueueMode::Lifo).runtime(Runtime::Tokio1).build())
+        let connections = (builder.queue_mode(QueueMode::Lifo).build())
             .map_err(|cause| Error::unavailable(format!("connections cannot be pooled: {cause}")))?;
         Ok(Self { timeout: options.timeout, connections, writers: Mutex::default() })
     }
@@ -57,7 +51,7 @@ impl Pool {
     /// Waits for the right to write to a project.
     pub(super) fn turn(
         &self,
-        access: Access,
+        access: TxKind,
         project: i64,
     ) -> Result<Option<OwnedSemaphorePermit>, DatabaseFault> {
         if access.is_read() {
@@ -66,26 +60,23 @@ impl Pool {
         let writers = (self.writers.lock().unwrap_or_else(PoisonError::into_inner).entry(project))
             .or_insert_with(|| Arc::new(Semaphore::new(WRITERS_PER_PROJECT)))
             .clone();
-        wait(within(access.timeout(self.timeout), async { Ok(writers.acquire_owned().await.ok()) }))
-            .map_err(|_| DatabaseFault::Busy)
+        Ok(wait_for_turn(access.timeout(self.timeout), writers.acquire_owned())?.ok())
     }
 
     /// Runs the first step of some work, which must be safe to repeat: a resting connection may turn
     /// out to have been closed, and then a new one is tried.
     pub(super) fn start<T>(
         &self,
-        access: Access,
+        access: TxKind,
         mut step: impl FnMut(&mut Connection) -> Result<T, DatabaseFault>,
     ) -> Result<(Lease, T), DatabaseFault> {
         self.connections.retain(|it, _| !it.used_at.elapsed().is_ok_and(|rest| rest > LONGEST_REST));
-        let timeouts = Timeouts { wait: Some(access.timeout(self.timeout)), ..Timeouts::new() };
         loop {
-            let connection = wait(async {
-                self.connections.timeout_get(&timeouts).await.map_err(|error| match error {
-                    PoolError::Backend(fault) => fault,
-                    _ => DatabaseFault::Busy,
-                })
-            })?;
+            let connection = match wait_for_turn(access.timeout(self.timeout), self.connections.get())? {
+                Ok(connection) => connection,
+                Err(PoolError::Backend(fault)) => return Err(fault),
+                Err(_) => return Err(DatabaseFault::Busy),
+            };
             let has_rested = Object::metrics(&connection).recycle_count > 0;
             let mut lease = Lease { connection: Some(connection) };
             match lease.connection().and_then(&mut step).inspect_err(|fault| self.learn_from(fault)) {

@@ -8,9 +8,26 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::store::db::{Param, SqlRow};
 
 pub(super) struct BoundStatement {
-    pub(super) sql: String,
-    pub(super) values: Vec<Box<dyn ToSql + Send + Sync>>,
-    pub(super) types: Vec<Type>,
+    sql: String,
+    values: Vec<BoundValue>,
+    /// The same for all that one prepared statement can serve.
+    pub(super) shape: u64,
+}
+
+enum BoundValue {
+    Int(i64),
+    Real(f64),
+    Text(String),
+}
+
+impl BoundValue {
+    fn typed(&self) -> (&(dyn ToSql + Sync), Type) {
+        match self {
+            Self::Int(value) => (value, Type::INT8),
+            Self::Real(value) => (value, Type::FLOAT8),
+            Self::Text(value) => (value, Type::TEXT),
+        }
+    }
 }
 
 impl BoundStatement {
@@ -18,22 +35,23 @@ impl BoundStatement {
     pub(super) fn new(sql: &str, project: i64, params: &[Param<'_>]) -> Self {
         // Binding any value takes a snapshot, which is too early for `BEGIN`.
         let project = sql.contains('?').then_some(Param::Int(project));
-        let typed = |param| -> (Box<dyn ToSql + Send + Sync>, _) {
-            match param {
-                Param::Int(value) => (Box::new(value), Type::INT8),
-                Param::Real(value) => (Box::new(value), Type::FLOAT8),
-                Param::Text(value) => (Box::new(value.to_owned()), Type::TEXT),
-            }
-        };
-        let (values, types) = project.into_iter().chain(params.iter().copied()).map(typed).unzip();
-        Self { sql: sql.to_owned(), values, types }
+        let values = Vec::from_iter(project.iter().chain(params).map(|param| match *param {
+            Param::Int(value) => BoundValue::Int(value),
+            Param::Real(value) => BoundValue::Real(value),
+            Param::Text(value) => BoundValue::Text(value.to_owned()),
+        }));
+        let types = values
+            .iter()
+            .fold(0, |hash: u64, it| hash.wrapping_mul(31).wrapping_add(it.typed().1.oid().into()));
+        Self { sql: sql.to_owned(), values, shape: xxh3_64_with_seed(sql.as_bytes(), types) }
     }
 
-    /// The same for all requests that one prepared statement can serve.
-    pub(super) fn shape(&self) -> u64 {
-        let types =
-            self.types.iter().fold(0, |hash: u64, it| hash.wrapping_mul(31).wrapping_add(it.oid().into()));
-        xxh3_64_with_seed(self.sql.as_bytes(), types)
+    pub(super) fn values(&self) -> impl ExactSizeIterator<Item = &(dyn ToSql + Sync)> {
+        self.values.iter().map(|value| value.typed().0)
+    }
+
+    pub(super) fn types(&self) -> Vec<Type> {
+        self.values.iter().map(|value| value.typed().1).collect()
     }
 
     /// Turns `?0`, `?1`… into `$1`, `$2`…

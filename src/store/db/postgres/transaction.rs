@@ -15,7 +15,7 @@ use crate::{
         time::Millis,
     },
     store::db::{
-        Access, EachNumbered, Param, SqlRow, Statements, params,
+        EachNumbered, Param, SqlRow, Statements, TxKind, params,
         tables::{FORMAT, SqlDialect},
     },
 };
@@ -51,7 +51,7 @@ const COUNT_ROWS: &str = "ANALYZE (SKIP_LOCKED) stigmergy.notes";
 pub(super) struct Transaction<'a> {
     pool: &'a Pool,
     lease: Lease,
-    access: Access,
+    access: TxKind,
     pub(super) project: i64,
     counter: i64,
     now: Millis,
@@ -66,17 +66,17 @@ impl<'a> Transaction<'a> {
     /// Checks that the project still has this name, unless the name is empty.
     pub(super) fn begin(
         pool: &'a Pool,
-        access: Access,
+        access: TxKind,
         project: i64,
         name: &str,
     ) -> Result<Self, DatabaseFault> {
         let (mut lease, state) = pool.start(access, |connection| {
             let is_read = access.is_read();
             connection.begin(if is_read { BEGIN_READ } else { BEGIN_WRITE });
-            if access == Access::Bulk {
+            if access == TxKind::Bulk {
                 connection.queue(BULK_PAUSES, project, &[]);
             }
-            if access == Access::Optional {
+            if access == TxKind::Optional {
                 let wait = access.timeout(pool.timeout).as_millis() as i64;
                 connection.queue("SELECT set_config('lock_timeout', ?1::text, true)", project, params![wait]);
             }
@@ -119,7 +119,7 @@ impl<'a> Transaction<'a> {
             let error = fault.explain(pool);
             return Err(if failed_before_commit { error } else { in_doubt(&error) });
         }
-        if self.access != Access::Bulk || self.submitted < WORTH_A_VACUUM {
+        if self.access != TxKind::Bulk || self.submitted < WORTH_A_VACUUM {
             self.lease.give_back();
         } else if !connection.is_direct || connection.script("SET statement_timeout = 0").is_ok() {
             // It only speeds things up, and goes on in the server if it takes longer than we wait.
@@ -193,7 +193,7 @@ impl Statements for Transaction<'_> {
     fn submit(&mut self, sql: &str, params: &[Param<'_>]) -> Result<()> {
         self.queue(sql, &[params]);
         self.submitted += 1;
-        if self.access == Access::Bulk && self.submitted == WORTH_A_VACUUM {
+        if self.access == TxKind::Bulk && self.submitted == WORTH_A_VACUUM {
             let mut is_thought_tiny = false;
             self.query(IS_THOUGHT_TINY, &[], &mut |_| is_thought_tiny = true)?;
             if is_thought_tiny {
@@ -222,7 +222,7 @@ pub(super) fn single_query(
     (sql, params): (&str, &[Param<'_>]),
     each: &mut dyn FnMut(&dyn SqlRow),
 ) -> Result<(), DatabaseFault> {
-    let (mut lease, answers) = pool.start(Access::SingleQuery, |connection| {
+    let (mut lease, answers) = pool.start(TxKind::SingleQuery, |connection| {
         // Behind a pooler the settings last only as long as a transaction.
         let is_enclosed = !connection.is_direct;
         if is_enclosed {

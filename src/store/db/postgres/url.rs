@@ -34,9 +34,17 @@ pub(super) struct DatabaseHost {
 }
 
 impl DatabaseHost {
-    pub(super) fn is_loopback(&self) -> bool {
-        let address = self.address.or_else(|| self.name.parse().ok());
-        address.map_or(self.name.eq_ignore_ascii_case("localhost"), |it| it.to_canonical().is_loopback())
+    pub(super) fn is_unix_socket(&self) -> bool {
+        self.name.starts_with('/') && self.address.is_none()
+    }
+
+    pub(super) fn numeric_address(&self) -> Option<IpAddr> {
+        self.address.or_else(|| self.name.parse().ok())
+    }
+
+    pub(super) fn is_this_machine(&self) -> bool {
+        let is_named_so = self.is_unix_socket() || self.name.eq_ignore_ascii_case("localhost");
+        self.numeric_address().map_or(is_named_so, |address| address.to_canonical().is_loopback())
     }
 }
 

@@ -55,14 +55,14 @@ impl OpenFile {
             Some(path) => connect(path, options)?,
             None => {
                 let connection = Connection::open_in_memory().explain(name)?;
-                (connection, format::Format::Empty, None)
+                (connection, format::FileFormat::Empty, None)
             }
         };
         connection.set_prepared_statement_cache_capacity(96);
         if !options.is_for_hook {
             connection.execute_batch(&format!("PRAGMA cache_size = -{CACHE_KIB}")).explain(name)?;
         }
-        let is_new = found == format::Format::Empty;
+        let is_new = found == format::FileFormat::Empty;
         format::make_current(&connection, name, found, options)?;
         let synchronous = if options.sync_every_write { "FULL" } else { "NORMAL" };
         let pragmas = format!("PRAGMA synchronous = {synchronous}; PRAGMA wal_autocheckpoint = 0");
@@ -113,7 +113,7 @@ impl Drop for OpenFile {
     }
 }
 
-type Connected = (Connection, format::Format, Option<(Names, FileIdentities)>);
+type Connected = (Connection, format::FileFormat, Option<(Names, FileIdentities)>);
 
 fn connect(path: &Path, options: &Options) -> Result<Connected> {
     let names = Names::of(path);

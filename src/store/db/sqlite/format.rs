@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     base::error::{Error, Result},
-    store::db::{Access, Options, tables::FORMAT},
+    store::db::{Options, TxKind, tables::FORMAT},
 };
 
 /// "Stig", in the file's header.
@@ -26,18 +26,18 @@ pub(in crate::store::db) const MIGRATIONS: [&str; FORMAT as usize] =
 const MIGRATION_TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(PartialEq)]
-pub(super) enum Format {
+pub(super) enum FileFormat {
     Empty,
     Original,
     Ours(i64),
 }
 
-pub(super) fn identify(sql: &mut Sql<'_>) -> Result<Format> {
+pub(super) fn identify(sql: &mut Sql<'_>) -> Result<FileFormat> {
     match (sql.number("PRAGMA application_id")?, sql.number("PRAGMA user_version")?) {
-        (APPLICATION_ID, version @ 1..=FORMAT) => Ok(Format::Ours(version)),
+        (APPLICATION_ID, version @ 1..=FORMAT) => Ok(FileFormat::Ours(version)),
         (APPLICATION_ID, version) if version > FORMAT => Err(too_new(sql.path, version)),
-        (0, 0) if sql.number("SELECT count(*) FROM sqlite_schema")? == 0 => Ok(Format::Empty),
-        (0, 0) if original::is_present(sql)? => Ok(Format::Original),
+        (0, 0) if sql.number("SELECT count(*) FROM sqlite_schema")? == 0 => Ok(FileFormat::Empty),
+        (0, 0) if original::is_present(sql)? => Ok(FileFormat::Original),
         _ => Err(not_ours(sql.path)),
     }
 }
@@ -62,9 +62,9 @@ fn migrate(sql: &Sql<'_>, from: i64) -> Result<()> {
 }
 
 /// Refuses a file that cannot be used, and otherwise opens its log.
-pub(super) fn recognise(connection: &Connection, path: &Path, options: &Options) -> Result<Format> {
-    let found = identify(&mut Sql::begin(connection, path, Access::Read)?)?;
-    if !matches!(found, Format::Ours(_)) && !options.create {
+pub(super) fn recognise(connection: &Connection, path: &Path, options: &Options) -> Result<FileFormat> {
+    let found = identify(&mut Sql::begin(connection, path, TxKind::Read)?)?;
+    if !matches!(found, FileFormat::Ours(_)) && !options.create {
         let path = path.display();
         return Err(
             Error::refused(format!("{path} is not ready")).with_hint("run `stigmergy-mcp status` once")
@@ -72,22 +72,22 @@ pub(super) fn recognise(connection: &Connection, path: &Path, options: &Options)
     }
     enable_wal(connection, path)?;
     // A new log is made by the first read after that.
-    Sql::new(connection, path, Access::Read).number("PRAGMA user_version")?;
+    Sql::new(connection, path, TxKind::Read).number("PRAGMA user_version")?;
     Ok(found)
 }
 
 pub(super) fn make_current(
     connection: &Connection,
     path: &Path,
-    found: Format,
+    found: FileFormat,
     options: &Options,
 ) -> Result<()> {
-    if found == Format::Ours(FORMAT) {
+    if found == FileFormat::Ours(FORMAT) {
         return Ok(());
     }
-    let mut sql = Sql::new(connection, path, Access::Bulk);
+    let mut sql = Sql::new(connection, path, TxKind::Bulk);
     match sql.start() {
-        Err(_) if found == Format::Original && sql.met_lock() => {
+        Err(_) if found == FileFormat::Original && sql.met_lock() => {
             (options.on_notice)(&format!(
                 "another process is migrating or holding {}: waiting up to {} s more for it",
                 path.display(),
@@ -100,11 +100,11 @@ pub(super) fn make_current(
     }
     // Another process may have done the work while this one waited for the lock.
     let found = identify(&mut sql)?;
-    if found == Format::Original {
+    if found == FileFormat::Original {
         original::set_aside(&sql)?;
     }
-    migrate(&sql, if let Format::Ours(version) = found { version } else { 0 })?;
-    if found == Format::Original {
+    migrate(&sql, if let FileFormat::Ours(version) = found { version } else { 0 })?;
+    if found == FileFormat::Original {
         original::carry_over(&mut sql, options)?;
     }
     sql.commit()

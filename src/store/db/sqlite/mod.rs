@@ -26,7 +26,7 @@ use self::{
     file::{FileStatus, IN_MEMORY, OpenFile},
     statements::Sql,
 };
-use super::{Access, Database, Options, Statements};
+use super::{Database, Options, Statements, TxKind};
 use crate::{
     base::error::{Error, ErrorKind, Result},
     project::location,
@@ -125,7 +125,7 @@ impl Sqlite {
     /// Runs the transaction, unless another process has the lock.
     fn attempt(
         &self,
-        access: Access,
+        access: TxKind,
         deadline: Instant,
         work: &mut dyn FnMut(&mut dyn Statements) -> Result<()>,
     ) -> Result<Attempt> {
@@ -171,7 +171,7 @@ impl Sqlite {
                     let _ = open.connection.release_memory();
                 }
                 _ if let Some(checkpointer) = open.checkpointer.as_mut().filter(|_| !access.is_read()) => {
-                    checkpointer.after_write(if access == Access::Bulk { u64::MAX } else { log_bytes });
+                    checkpointer.after_write(if access == TxKind::Bulk { u64::MAX } else { log_bytes });
                 }
                 _ => {}
             }
@@ -191,7 +191,7 @@ enum Attempt {
 impl Database for Sqlite {
     fn transact(
         &self,
-        access: Access,
+        access: TxKind,
         work: &mut dyn FnMut(&mut dyn Statements) -> Result<()>,
     ) -> Result<()> {
         let (deadline, mut attempts) = (Instant::now() + access.timeout(self.options.timeout), 0);

@@ -6,14 +6,14 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::{
     failure::Explain,
-    format::{Format, identify},
+    format::{FileFormat, identify},
     original,
     statements::Sql,
 };
 use crate::{
     base::error::Result,
     notes::{deposit::check_decay, trace::Trace},
-    store::db::{Access, Options, PAGE, Sink, Tx},
+    store::db::{Options, PAGE, Sink, Tx, TxKind},
 };
 
 /// Past damage, every number is tried at first. The steps grow, so that a lost end is soon reached.
@@ -24,16 +24,16 @@ pub(crate) fn read_file(path: &Path, options: &Options, each: Sink<'_>) -> Resul
     let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).explain(path)?;
     // This also makes SQLite accept a file that is shorter than its header says.
     connection.execute_batch("PRAGMA writable_schema = ON").explain(path)?;
-    let mut sql = Sql::begin(&connection, path, Access::Read)?;
+    let mut sql = Sql::begin(&connection, path, TxKind::Read)?;
     match identify(&mut sql)? {
-        Format::Empty => Ok(false),
-        Format::Original => read_past_damage(
+        FileFormat::Empty => Ok(false),
+        FileFormat::Original => read_past_damage(
             &mut sql,
             each,
             |_| true,
             |sql, after, page| original::append_traces_after(sql, "traces", options, after, page),
         ),
-        Format::Ours(format) => {
+        FileFormat::Ours(format) => {
             // The file must stay as it is, so a view supplies the columns that format 2 added.
             if format == 1 {
                 sql.batch("CREATE TEMP VIEW notes AS SELECT *, '' AS head, '' AS anchor FROM main.notes")?;

@@ -10,7 +10,7 @@ use rusqlite::{
 use super::failure::Explain;
 use crate::{
     base::error::Result,
-    store::db::{Access, Param, SqlRow, Statements, tables::SqlDialect},
+    store::db::{Param, SqlRow, Statements, TxKind, tables::SqlDialect},
 };
 
 /// Building an index by sorting is much faster than adding to it row by row. So bulk work sets them
@@ -21,7 +21,7 @@ const FEWEST_ROWS_TO_REBUILD: u64 = 2048;
 pub(super) struct Sql<'a> {
     connection: &'a Connection,
     pub(super) path: &'a Path,
-    pub(super) access: Access,
+    pub(super) access: TxKind,
     pub(super) is_behind: bool,
     last_failure: Option<ErrorCode>,
     rows_written: u64,
@@ -31,7 +31,7 @@ pub(super) struct Sql<'a> {
 }
 
 impl<'a> Sql<'a> {
-    pub(super) fn new(connection: &'a Connection, path: &'a Path, access: Access) -> Self {
+    pub(super) fn new(connection: &'a Connection, path: &'a Path, access: TxKind) -> Self {
         Self {
             connection,
             path,
@@ -44,7 +44,7 @@ impl<'a> Sql<'a> {
         }
     }
 
-    pub(super) fn begin(connection: &'a Connection, path: &'a Path, access: Access) -> Result<Self> {
+    pub(super) fn begin(connection: &'a Connection, path: &'a Path, access: TxKind) -> Result<Self> {
         let mut sql = Self::new(connection, path, access);
         sql.start().map(|()| sql)
     }
@@ -147,7 +147,7 @@ impl Statements for Sql<'_> {
 
     fn execute(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64> {
         self.rows_written += 1;
-        if self.access == Access::Bulk && self.rows_written >= self.set_indexes_aside_at {
+        if self.access == TxKind::Bulk && self.rows_written >= self.set_indexes_aside_at {
             self.set_indexes_aside_at = self.number("SELECT count(*) FROM notes")? as u64 / 8;
             if self.rows_written >= self.set_indexes_aside_at {
                 // Merging looks notes up by id.

@@ -91,7 +91,7 @@ impl Site {
     fn published(&self) -> Value {
         let wanted = json!({"wanted": {"clone": "", "paths": [], "folders": [], "newest": 100}});
         let (_, found) = self.call(&self.token(&[]), "peer_branches", &wanted);
-        found["lines"]
+        found["branches"]
             .as_array()
             .unwrap()
             .iter()

@@ -70,7 +70,7 @@ fn each_project_has_lines_of_its_own() {
     assert_eq!(site.call(&theirs, "publish", &publishing(&json!({"changes": {}}))), (200, json!(["far"])));
     let wanted = json!({"wanted": {"clone": "", "paths": ["new.txt"], "folders": [], "newest": 0}});
     let found = [ours, theirs]
-        .map(|token| site.call(&token, "peer_branches", &wanted).1["lines"].as_array().unwrap().len());
+        .map(|token| site.call(&token, "peer_branches", &wanted).1["branches"].as_array().unwrap().len());
     assert_eq!(found, [1, 0]);
 }
 

@@ -103,9 +103,9 @@ fn powershell_is_understood() {
     check(
         Dialect::PowerShell,
         &[
-            (r"Get-FileContent .\src\a -TotalCount 5 | Select-String x", "./src/a"),
-            (r"(gc 'src\a') -replace 'a','b' | Set-FileContent -Encoding utf8 src\a", "src/a edit:src/a"),
-            (r"Add-FileContent -Value x -Path src\a; set-content b text", "edit:src/a edit:b"),
+            (r"Get-Content .\src\a -TotalCount 5 | Select-String x", "./src/a"),
+            (r"(gc 'src\a') -replace 'a','b' | Set-Content -Encoding utf8 src\a", "src/a edit:src/a"),
+            (r"Add-Content -Value x -Path src\a; set-content b text", "edit:src/a edit:b"),
             ("@'\nit's > a\n'@ | Out-File b 2>$null", "edit:b"),
             (
                 r"Set-Location src; Remove-Item a, b; rm -Recurse -Force db",

@@ -11,6 +11,7 @@ use super::{
     finding::ListedFinding,
     locked,
     moves::Moves,
+    refreshed::Refreshed,
     selection::{Selection, Selector},
     tally::{Known, Tally},
     tiles,
@@ -91,7 +92,11 @@ pub(super) struct View {
 }
 
 pub(super) fn of(map: &Map, asked: &ViewQuery) -> Result<View> {
-    // Taken first, so that a change during the pass is fetched again.
+    // The table of branches has nothing to draw until the looks have ended, so they start at once.
+    if !asked.view.is_empty() {
+        map.looks.iter().for_each(Refreshed::refresh);
+    }
+    // The pulse is taken first, so that a change during the pass is fetched again.
     let pulse = map.pulse()?;
     let (store, engine) = (&*map.store, &map.store.engine);
     let ((files, version), branches) = (map.files().get(), map.branches());

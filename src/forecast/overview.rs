@@ -48,7 +48,9 @@ impl Forecast {
         self.incomplete().iter().for_each(|reason| overview.found.admit(reason.clone()));
         let is_chosen = |branch: &Branch| chosen.iter().any(|it| it.name == branch.name);
         let is_twin = |branch: &Branch| {
-            chosen.iter().any(|it| it.tip == branch.tip && !branch.is_trunk && branch.worktree.is_none())
+            // A worktree's files and a peer's patches are work beyond the tip.
+            let is_only_a_commit = !branch.is_trunk && branch.worktree.is_none() && branch.peer().is_none();
+            is_only_a_commit && chosen.iter().any(|it| it.tip == branch.tip)
         };
         let others =
             self.branches().filter(|branch| chosen.len() < 2 && !is_chosen(branch) && !is_twin(branch));

@@ -204,8 +204,8 @@ fn a_large_repository_starts_from_the_index_and_then_follows_the_disk() {
     Run::of(repo.program("git").args(["update-index", "--index-info"]), deleted.as_bytes()).ok();
     repo.write("src/new.rs", "new");
     let map = Map::of(&repo);
-    let view = map.view_when(|view| view["tiles"]["files"] == 6);
-    assert_eq!((&view["tiles"]["files"], &tile(&view, "src/new.rs")["sort"]), (&json!(6), &json!("file")));
+    map.view_when(|view| view["tiles"]["files"] == 6);
+    assert_eq!(tile(&map.view("in=src"), "src/new.rs")["sort"], "file");
 }
 
 #[test]

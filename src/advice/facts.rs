@@ -147,6 +147,8 @@ pub(crate) struct MergeFacts {
     /// The two sides of a merge that has ended, and the functions that both changed and git merged without asking.
     pub(crate) overlaps: Option<([CommitId; 2], Vec<(RepoPath, String)>)>,
     pub(crate) undone: Vec<(RepoPath, Undone)>,
+    /// The files that were just committed with conflict markers, each with the line of the first.
+    pub(crate) markers: Vec<(RepoPath, usize)>,
 }
 
 pub(crate) struct StoppedMerge {

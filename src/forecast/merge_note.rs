@@ -117,7 +117,12 @@ impl Forecast {
                 .chain(landed_by)
                 .any(|it| other.contains(it))
         };
-        if named.iter().any(is_among_them) {
+        // A branch that has just been rebased has none of its old commits, and only its reflog knows them.
+        let was_there = |branch: &&Branch| {
+            let moves = self.repo.reflog(&self.repo.git, &format!("refs/heads/{}", branch.name));
+            moves.is_ok_and(|moves| moves.iter().any(|entry| entry.to == tip))
+        };
+        if named.iter().any(|branch| is_among_them(branch) || was_there(branch)) {
             return Ok(true);
         }
         if named.iter().any(|branch| !branch.has_landed() && !branch.is_trunk) {

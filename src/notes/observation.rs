@@ -84,9 +84,9 @@ pub(crate) struct Observation<'a> {
     /// Whether the client passes context from this event on to the model.
     pub(crate) can_inform: bool,
     pub(crate) guard: Guard,
-    /// Whether the hook has other lines of work to name.
+    /// Whether the hook has other branches to name.
     pub(crate) wants_team: bool,
-    /// On a shared store, which of the other clones' lines of work bear on the event.
+    /// On a shared store, which of the other clones' branches bear on the event.
     #[serde(default)]
     pub(crate) wants_peers: Option<Wanted>,
     pub(crate) conversation: Cow<'a, Conversation>,

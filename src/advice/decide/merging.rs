@@ -34,6 +34,10 @@ pub(super) fn tell(reply: &mut Reply<'_>, branch: &BranchFacts) {
         reply.inform_once(notices::of_merge_note("ahead", note), || words::note_about_you(holder, note));
     }
 
+    for (path, line) in &facts.markers {
+        reply.inform_once(NoticeId::of(&["markers", path]), || hidden::markers(path, *line));
+    }
+
     let mut undone: Vec<(&RepoPath, &Undone)> = Vec::new();
     for (path, dropped) in &facts.undone {
         if reply.is_unsaid(of_undone(path, dropped)) && undone.iter().all(|(other, _)| *other != path) {

@@ -3,6 +3,7 @@
 use crate::{
     code::content::{Content, lines},
     forecast::{Checked, Comparison, Detail, merge_input::MergeInput},
+    git::{CommitId, Entry, GitResult, RepoPath, Repository},
 };
 
 pub(in crate::forecast) fn find(input: &MergeInput<'_>, found: &mut Comparison) -> Checked<()> {
@@ -31,6 +32,21 @@ pub(crate) fn first_new(content: &Content, earlier: &[Content]) -> Option<usize>
     let markers = marker_lines(content);
     let most_earlier = earlier.iter().map(|it| marker_lines(it).len()).max().unwrap_or(0);
     markers.get(most_earlier).map(|line| line + 1)
+}
+
+/// The same for one version of a file, against those that some commits have.
+pub(crate) fn first_new_since(
+    repo: &Repository,
+    path: &RepoPath,
+    version: Option<Entry>,
+    commits: &[CommitId],
+) -> GitResult<Option<usize>> {
+    let Some(content) = repo.content_if_fetched(version)?.filter(|content| first_new(content, &[]).is_some())
+    else {
+        return Ok(None);
+    };
+    let earlier = commits.iter().map(|commit| repo.content(repo.file(*commit, path)?));
+    Ok(first_new(&content, &earlier.collect::<GitResult<Vec<_>>>()?))
 }
 
 /// The lines that open or close a conflict. One that is left alone counts too, but `=======` does not, since it

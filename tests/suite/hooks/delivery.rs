@@ -148,11 +148,15 @@ fn commands_that_only_ask_make_no_store() {
     let (outer, inner) = (Dir::repo(), Dir::repo());
     outer.git(&["submodule", "add", "-q", &inner.absolute(""), "lib"]);
     for place in [Dir::plain(), outer.clone(), outer.dir("lib")] {
-        let before = place.files_in("..").len();
+        // The cache is kept even where `init` never ran.
+        let is_cached =
+            |file: &std::path::PathBuf| file.ancestors().any(|it| it.ends_with("stigmergy/cache"));
+        let count_files = || place.files_in("..").iter().filter(|file| !is_cached(file)).count();
+        let before = count_files();
         for command in [&["status"][..], &["sense", "."], &["gradient"], &["export"]] {
             place.run(command).ok();
         }
-        assert_eq!(place.files_in("..").len(), before);
+        assert_eq!(count_files(), before);
     }
     warn(&outer, "lib/src/a.rs", "From outside");
     warn(&outer.dir("lib"), "src/a.rs", "From inside");

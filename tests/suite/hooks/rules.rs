@@ -113,7 +113,7 @@ fn a_footprint_stops_others_only_while_its_agent_is_active() {
 
     author.event("SessionEnd");
     assert_eq!(Agent::new(&main, "third").before_edit("src/a.rs"), "");
-    assert_has(&Agent::new(&main, "fourth").read("src/a.rs"), "EDITED by claude-ab12");
+    assert_eq!(Agent::new(&main, "fourth").read("src/a.rs"), "");
 }
 
 #[test]

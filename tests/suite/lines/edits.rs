@@ -55,7 +55,7 @@ fn one_function_that_both_change_is_told_and_a_later_conflict_there_is_news() {
     assert_has(&agent.would_set(10, "2"), "you will conflict in listing()");
 
     repo.write(".stigmergy.toml", "merge_notes = false\n");
-    let told = Agent::new(&agent.dir, "uninvited").would_set(10, "2");
+    let told = Agent::new(&repo.worktree("c"), "uninvited").would_set(10, "2");
     assert!(told.contains("'theirs'") && !told.contains("Merge-note"), "{told}");
 }
 

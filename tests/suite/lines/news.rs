@@ -173,6 +173,7 @@ fn with_suggest_merge_one_side_is_advised_to_build_on_the_other() {
 
     author.sets(10, "1");
     assert_lacks(&agent.would_set(10, "2"), "git merge");
+    agent.event("PostToolBatch");
     assert_has(&author.news(), "needs the lines that you changed in src/list.py at 10. A commit, when");
     assert_eq!(author.news(), "");
     a.set(15, "1").commit();

@@ -17,7 +17,7 @@ const DISCARDS: [(&str, &[&str]); 33] = [
     ("git stash", &[CHANGED, STAGED]),
     ("git stash push -um 'my work'", &[CHANGED, STAGED, NEW]),
     ("git stash push -- src/a.rs", &[CHANGED]),
-    ("git stash save wip && make; git stash pop", &[CHANGED, STAGED]),
+    ("git stash save wip && make", &[CHANGED, STAGED]),
     ("git -c a.b=c --no-pager reset -q --hard HEAD", &[CHANGED, STAGED]),
     ("git checkout .", &[CHANGED]),
     ("git checkout src/a.rs", &[CHANGED]),

@@ -16,6 +16,11 @@ fn a_commit_with_conflict_markers_is_refused_once() {
         );
         assert_eq!(agent.considers(command), "");
     }
+    let (agent, _) = stopped_by("git merge main");
+    assert_has(
+        &agent.runs("./resolve; git commit -qam Merged"),
+        "Your commit has conflict markers at till.py:3",
+    );
     let (agent, _) = stopped_by("git rebase main");
     agent.runs("git add till.py");
     assert_has(&agent.considers("git rebase --continue"), "would commit conflict markers");

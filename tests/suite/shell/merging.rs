@@ -133,7 +133,7 @@ fn a_careful_resolution_is_silent() {
     let (agent, _) = stopped_by("git merge main");
     let resolve =
         "sed -e '/^[<=>]\\{7\\}/d' till.py > resolved && mv resolved till.py && git commit -qam Merged";
-    assert_eq!(agent.runs("sed -n 1p till.py") + &agent.conclude(resolve), "");
+    assert_eq!(agent.runs(resolve), "");
     assert_eq!(agent.event("UserPromptSubmit"), "");
 }
 

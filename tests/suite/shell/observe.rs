@@ -134,7 +134,10 @@ fn a_script_that_makes_a_conflict_is_told_of_it() {
     let other = repo.worktree("other");
     other.write("src/a.rs", "theirs\n");
     repo.write("../format.sh", "echo ours > src/a.rs");
-    assert_has(&Agent::new(&repo, "aaaa").runs("sh ../format.sh"), "conflicts with other");
+    assert_has(
+        &Agent::new(&repo, "aaaa").runs("sh ../format.sh"),
+        "also changes src/a.rs, and you will conflict",
+    );
 }
 
 #[test]

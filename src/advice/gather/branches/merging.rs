@@ -9,6 +9,7 @@ use crate::{
     base::credential::Screened,
     forecast::{
         Branch, Checked, Comparison, Detail, Kind, Question, Resolution, Role, causes, compare, is_declared,
+        markers,
     },
     git::{BranchName, CommitId, Freshness, Operation, OperationKind, RepoPath, Untracked},
 };
@@ -16,6 +17,8 @@ use crate::{
 /// A command that makes more merges than this, or stops at more files, is told of the first.
 const MOST_MERGES: usize = 4;
 const MOST_FILES: usize = 20;
+/// A commit of more files than this is searched for markers only by `check`.
+const MOST_SEARCHED: usize = 500;
 
 impl OwnBranch {
     /// For any call that changed files while git is in the middle of something.
@@ -91,6 +94,15 @@ impl OwnBranch {
             merges.extend(repo.resolve(&repo.git, squashed)?.map(|tip| [head, tip]));
         }
 
+        if let Some(head) = change.head.filter(|_| {
+            change
+                .moves
+                .iter()
+                .any(|it| it.message.starts_with("commit") || it.message.contains("(continue)"))
+        }) {
+            let incoming = change.operation.iter().flat_map(|operation| &operation.incoming);
+            self.add_markers(&Vec::from_iter([&head].into_iter().chain(incoming).copied()), facts)?;
+        }
         for sides in merges.into_iter().take(MOST_MERGES) {
             facts.notes.extend(self.forecast.notes_between(sides)?);
             let found = self.between(sides, Question::new(&[Kind::Overlap], Freshness::Known))?;
@@ -124,6 +136,16 @@ impl OwnBranch {
         };
         let [ours, theirs] = [branch, trunk].map(|side| self.forecast.snapshot(side).committed());
         whole(compare(&ours, &theirs, &Question::new(&[Kind::Undone], Freshness::Known)))
+    }
+
+    /// Adds the markers that `HEAD` has and none of the `earlier` commits, the first of which it follows.
+    fn add_markers(&self, earlier: &[CommitId], facts: &mut MergeFacts) -> Checked<()> {
+        let repo = &self.forecast.repo;
+        for change in repo.changes(Some(earlier[0]), self.ours.tip)?.iter().take(MOST_SEARCHED) {
+            let line = markers::first_new_since(repo, &change.path, change.after, earlier)?;
+            facts.markers.extend(line.map(|line| (change.path.clone(), line)));
+        }
+        Ok(())
     }
 
     /// The branch as it was before its latest rebase, and the commit that it was rebased onto.

@@ -146,7 +146,11 @@ impl OwnBranch {
                 Err(reason) => facts.leave_out(other, reason),
             }
         }
-        facts.at_work.sort_by_key(|work| (work.by.role == Role::Remote, Reverse(work.by.changed_at)));
+        // Peers come last, with the store's answer, and may show that somebody is nearer after all.
+        if facts.at_work.iter().any(|work| work.by.role != Role::Remote) {
+            facts.at_work.retain(|work| work.by.role != Role::Remote);
+        }
+        facts.at_work.sort_by_key(|work| Reverse(work.by.changed_at));
     }
 
     /// Reads the other side's lines, and names a change on the default branch by the commit that made it.

@@ -16,7 +16,10 @@ use crate::{
         facts::CommandFacts,
         words::commands::{Harm, HistoryWarning, Loss, Owner, Warning},
     },
-    clients::shell::effects::{ChangeSelection, Effects, Hazard, HazardAction},
+    clients::{
+        event::Work,
+        shell::effects::{ChangeSelection, Hazard, HazardAction},
+    },
     git::{Git, GitFailure, GitResult, StatusEntry, Untracked},
     notes::conversation::NoticeId,
 };
@@ -28,22 +31,17 @@ pub(super) const MOST_SUBJECTS: usize = 40;
 const MOST_PATHSPECS: usize = 50;
 
 /// Adds the warnings, and the first step that could not be checked, to the facts.
-pub(super) fn check(
-    commands: &Commands<'_>,
-    effects: &Effects,
-    others: &Others<'_>,
-    facts: &mut CommandFacts,
-) {
+pub(super) fn check(commands: &Commands<'_>, work: &Work, others: &Others<'_>, facts: &mut CommandFacts) {
     let (warnings, history_warnings, stash, among, branch, added) = Default::default();
     let mut guard = Guard { commands, others, warnings, history_warnings, stash, among, branch, added };
-    let mut failures = Vec::new();
+    let (effects, mut failures) = (&work.effects, Vec::new());
     for hazard in &effects.hazards {
         failures.extend(
             guard.check(hazard).err().map(|failure| (hazard.name, hazard.action.is_destructive(), failure)),
         );
     }
     for (at, step) in effects.history.iter().enumerate() {
-        let outcome = guard.check_history(step, &effects.history[..at], &effects.hazards);
+        let outcome = guard.check_history(step, &effects.history[..at], work);
         failures.extend(outcome.err().map(|failure| (step.name, step.action.is_destructive(), failure)));
     }
     // Without git nothing could ever be checked, and every such command would cost a turn.

@@ -28,7 +28,7 @@ impl Guard<'_> {
         &mut self,
         step: &HistoryStep,
         earlier: &[HistoryStep],
-        hazards: &[Hazard],
+        work: &Work,
     ) -> GitResult<()> {
         let commands = self.commands;
         let Some(git) = commands.resolve(&step.directory).and_then(|it| commands.git_at(&it)) else {
@@ -40,7 +40,7 @@ impl Guard<'_> {
                 HistoryAction::Commit { is_amend } => {
                     let amended =
                         (*is_amend && !has_committed).then(|| self.amended(worktree)).transpose()?.flatten();
-                    self.markers(worktree, &git, hazards)?.into_iter().chain(amended).collect()
+                    self.markers(worktree, &git, work)?.into_iter().chain(amended).collect()
                 }
                 HistoryAction::ForcePush { remote, refspecs } => {
                     dropped_by_push(worktree, &git, remote.as_deref(), refspecs)?
@@ -63,7 +63,7 @@ impl Guard<'_> {
         &self,
         worktree: &Worktree<'_>,
         git: &Git,
-        hazards: &[Hazard],
+        work: &Work,
     ) -> GitResult<Option<(HistoryHarm, String)>> {
         let (repo, Some(head)) = (worktree.disk.repo()?, worktree.disk.head()) else { return Ok(None) };
         let commits =
@@ -72,19 +72,27 @@ impl Guard<'_> {
             it.name == "git commit"
                 && matches!(&it.action, HazardAction::Stage(taken) if !taken.pathspecs.is_empty())
         };
-        let takes_index = !hazards.iter().any(takes_named_files);
+        let takes_index = !work.effects.hazards.iter().any(takes_named_files);
+        // The line may resolve a file before it commits it. What it really commits is then looked at afterwards.
+        let edited = Vec::from_iter(
+            work.edited.iter().chain(&work.overwritten).flat_map(|path| worktree.inside(path)),
+        );
+        let discards = work
+            .effects
+            .hazards
+            .iter()
+            .any(|it| matches!(it.action, Action::Discard(_) | Action::Checkout { .. }));
+        let may_change =
+            |path: &str| work.effects.is_open_ended || discards || edited.iter().any(|it| it == path);
         let mut files = Vec::new();
         for entry in worktree.disk.status(&git.root, &[], Untracked::All)? {
             let version = match self.added.contains(&git.root.join(&entry.path)) {
+                true if may_change(&entry.path) => continue,
                 true => repo.uncommitted(git, head, &entry.path)?.and_then(|file| file.entry),
                 false => entry.in_index.filter(|_| entry.is_staged && takes_index),
             };
-            let content = repo.content(version)?;
-            if markers::first_new(&content, &[]).is_some() {
-                let earlier = commits.iter().map(|commit| repo.content(repo.file(*commit, &entry.path)?));
-                let line = markers::first_new(&content, &earlier.collect::<GitResult<Vec<_>>>()?);
-                files.extend(line.map(|line| (entry.path, line)));
-            }
+            let line = markers::first_new_since(repo, &entry.path, version, &commits)?;
+            files.extend(line.map(|line| (entry.path, line)));
         }
         let occasion = format!("markers {head} {}", String::from_iter(files.iter().map(|(path, _)| &**path)));
         Ok((!files.is_empty()).then_some((HistoryHarm::Markers(files), occasion)))

@@ -70,7 +70,7 @@ impl<'a> Commands<'a> {
         let others = Others::new(self, engine.as_ref().ok());
         match &self.hook.event.kind {
             EventKind::Before(work) if self.hook.guard != Guard::Off || self.hook.event.can_inform => {
-                guard::check(self, &work.effects, &others, &mut facts);
+                guard::check(self, work, &others, &mut facts);
                 facts.history_warnings.extend(self.wrong_checkouts(work, &memory.made_worktrees));
             }
             EventKind::After(work) => {

@@ -41,9 +41,13 @@ pub(crate) fn finding(finding: &Finding, now: Millis) -> String {
             twins.lines[0]
         ),
         Detail::Undone(dropped) => undone(&[(&finding.path, dropped)]),
-        Detail::Markers { line } => format!("{ours} has conflict markers from line {line}."),
+        Detail::Markers { line } => markers(&finding.path, *line),
         Detail::Conflict(_) | Detail::Overlap(_) => format!("{theirs} also changes {ours}."),
     }
+}
+
+pub(crate) fn markers(file: &RepoPath, line: usize) -> String {
+    format!("Your commit has conflict markers at {}:{line}.", path(file))
 }
 
 /// For a new file that is refused over its number.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use self::sequence::{Numbered, parent_revision, revision};
 use crate::{
-    base::time::Millis,
+    base::time::{self, Millis},
     forecast::{
         Checked, Comparison, Detail, Finding, Forecast, Snapshot,
         merge_input::{MergeInput, Side},
@@ -163,7 +163,14 @@ fn added_at(snapshot: &Snapshot<'_>, path: &RepoPath) -> Checked<Millis> {
     if snapshot.edited_paths().any(|edited| edited == path) {
         return Ok(Millis::MAX);
     }
-    Ok(snapshot.party(path)?.changed_at)
+    let changed_at = snapshot.party(path)?.changed_at;
+    let Some(file) = snapshot.worktree().map(|worktree| worktree.root.join(path)) else {
+        return Ok(changed_at);
+    };
+    // Editing a file again must not make it the later one, and some editors save by making a new file.
+    let created_at =
+        || file.metadata().and_then(|found| found.created()).map_or(changed_at, time::from_system);
+    repo.cache.remember(&("first seen", &file), || Ok(created_at().min(changed_at)))
 }
 
 /// The names in a folder on our side and on every branch.

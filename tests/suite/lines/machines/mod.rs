@@ -145,7 +145,10 @@ on_each_database!(another_clone_is_told_as_on_one_machine, |database| {
 
     a.commits("Raise the limits");
     assert_eq!(b.news(), "");
-    assert_has(&b.afresh().would_set(20, "2"), "agent active, committed just now: \"Raise the limits\")");
+    assert_has(
+        &site.join("c", &[]).would_set(20, "2"),
+        "agent active, committed just now: \"Raise the limits\")",
+    );
     assert_eq!(
         [a.dir.conflicts(), b.dir.conflicts()],
         [["a b content src/list.py:10"], ["a b content src/list.py:12"]]
@@ -204,8 +207,8 @@ fn deleted_moved_added_and_binary_files_conflict_as_they_do_in_git() {
     assert_eq!(b.would_set(20, "2") + &write("same.txt", "same\n"), "");
     assert_has(&b.would_set(10, "2"), "src/list.py (their src/moved.py), and you will conflict at line 10");
     assert_has(&write("src/a.rs", "other\n"), "deletes src/a.rs");
-    assert_has(&write("new.txt", "two\n"), "also adds  new.txt");
-    assert_has(&write("logo.png", "\0two"), "also adds  logo.png");
+    assert_has(&write("new.txt", "two\n"), "also adds new.txt");
+    assert_has(&write("logo.png", "\0two"), "also adds logo.png");
 }
 
 #[test]

@@ -100,7 +100,8 @@ fn only_news_is_published_and_undone_work_is_withdrawn() {
     a.sets(10, "1");
     let first = site.published();
     assert_eq!(first[0]["changes"][FILE]["base"], a.dir.git(&["rev-parse", &format!("HEAD:{FILE}")]).trim());
-    assert_eq!(a.event("SessionStart") + &a.read(FILE) + &a.prompt(), a.afresh().event("SessionStart"));
+    a.event("SessionStart");
+    assert_eq!(a.read(FILE) + &a.prompt(), "");
     assert_eq!(site.published(), first);
     a.sets(10, "10");
     assert_eq!((site.published(), b.would_set(10, "2")), (json!([]), String::new()));
@@ -146,8 +147,8 @@ fn a_clone_from_an_older_init_publishes_after_its_next() {
     a.sets(10, "1");
     assert_eq!(site.published(), json!([]));
     assert_has(&b.would_set(20, "2"), "EDITED by");
-    assert_has(&a.dir.run(&["doctor"]).stdout, "does not publish its lines of work");
-    assert_has(&a.dir.run(&["init"]).ok(), "Hooks publish this clone's lines of work");
+    assert_has(&a.dir.run(&["doctor"]).stdout, "does not publish its branches");
+    assert_has(&a.dir.run(&["init"]).ok(), "Hooks publish this clone's branches");
     a.news();
     assert_eq!(b.afresh().would_set(20, "2"), "");
     assert_eq!(column(&site.published(), "name"), ["a"]);
@@ -195,6 +196,7 @@ fn a_line_too_large_to_publish_is_cut_and_others_are_told() {
     };
     (0..50).find(is_done).unwrap();
     assert_has(&b.read("src/a.rs"), "only a part of a on another machine is known");
+    assert_has(&b.would_set(10, "2"), "EDITED by");
     assert_has(&b.would_set(10, "2"), "you will conflict");
 }
 

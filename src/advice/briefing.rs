@@ -138,12 +138,12 @@ fn parts(facts: &BranchFacts, now: Millis, max_tokens: usize) -> Vec<Briefing> {
     let under = |rules: &[Rule]| {
         Vec::from_iter(facts.shared_files.iter().filter(|file| rules.contains(&file.rule())))
     };
-    let (near, mut parts) = (under(&[Rule::Landed, Rule::Local]), Vec::new());
+    let (near, mut parts) = (under(&[Rule::Trunk, Rule::Local]), Vec::new());
     for (at, file) in near.iter().enumerate() {
         let is_first_with_branch = near[..at].iter().all(|earlier| earlier.theirs.name != file.theirs.name);
         let advice = match (file.rule(), &facts.update) {
             _ if !is_first_with_branch => String::new(),
-            (Rule::Landed, Some(update)) => shared_file::update_later(update),
+            (Rule::Trunk, Some(update)) => shared_file::update_later(update),
             _ if facts.invites_merge_notes => {
                 format!("{} {}", shared_file::DO_NOT_BEND, shared_file::invitation(&file.theirs.name))
             }

@@ -5,7 +5,7 @@ use std::{collections::HashMap, path::PathBuf};
 use super::{
     memory::{Awaited, Memory},
     state::{Rewrite, Wish},
-    words::commands::{HistoryWarning, Loss, Owner, Warning},
+    words::commands::{HistoryHarm, HistoryWarning, Loss, Owner, Warning},
 };
 use crate::{
     base::{credential::Screened, time::Millis},
@@ -15,6 +15,7 @@ use crate::{
     },
     git::{BranchName, CommitId, OperationKind, RepoPath},
     notes::{
+        conversation::NoticeId,
         event::TurnSignal,
         mark::Drift,
         observation::{Observation, Verdict},
@@ -64,6 +65,8 @@ pub(crate) struct CommandFacts {
     /// At a start, the other agents that are active in this checkout.
     pub(crate) neighbours: Vec<Owner>,
     pub(crate) rewrites: Option<Rewrites>,
+    /// What a forced push has just dropped, which could not be known before it.
+    pub(crate) dropped_by_push: Vec<(HistoryHarm, NoticeId)>,
 }
 
 /// How a command ended that does more than look.
@@ -146,7 +149,11 @@ pub(crate) struct MergeFacts {
     pub(crate) notes: Vec<MergeNote>,
     /// The two sides of a merge that has ended, and the functions that both changed and git merged without asking.
     pub(crate) overlaps: Option<([CommitId; 2], Vec<(RepoPath, String)>)>,
+    /// The taken numbers, broken uses and doubled names that come of joining the two sides.
+    pub(crate) clashes: Vec<Finding>,
     pub(crate) undone: Vec<(RepoPath, Undone)>,
+    /// The merge has yet to be committed.
+    pub(crate) is_midway: bool,
     /// The files that were just committed with conflict markers, each with the line of the first.
     pub(crate) markers: Vec<(RepoPath, usize)>,
 }

@@ -14,7 +14,7 @@ const CONFLICT: &str = "conflict";
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rule {
     /// The other change is committed on the default branch.
-    Landed,
+    Trunk,
     /// The other change is on this machine or on a peer, and has not landed.
     Local,
     Remote,
@@ -25,7 +25,7 @@ impl SharedFile {
     pub(crate) fn rule(&self) -> Rule {
         match self.theirs.role {
             _ if self.is_quiet => Rule::Quiet,
-            _ if self.theirs.has_landed() => Rule::Landed,
+            _ if self.theirs.has_landed() => Rule::Trunk,
             Role::Remote => Rule::Remote,
             Role::Default | Role::Local | Role::Peer => Rule::Local,
         }
@@ -46,7 +46,7 @@ impl BranchFacts {
         };
         match file.rule() {
             Rule::Quiet => is_unsaid(quiet_files()),
-            Rule::Landed => is_unsaid(self.of_landed(file)),
+            Rule::Trunk => is_unsaid(self.of_landed(file)),
             Rule::Remote => has_new_change && is_unsaid(self.of_branch("remote", file)),
             Rule::Local => {
                 let has_committed_more = file.theirs.is_committed && is_unsaid(self.of_file("again", file));
@@ -62,7 +62,7 @@ impl BranchFacts {
             |level: &'static str| file.their_changes().map(move |it| self.of_change(level, file, it));
         match file.rule() {
             Rule::Quiet => vec![quiet_files()],
-            Rule::Landed => vec![self.of_landed(file), self.update_advised()],
+            Rule::Trunk => vec![self.of_landed(file), self.update_advised()],
             Rule::Remote => changes(CONFLICT).chain([self.of_branch("remote", file)]).collect(),
             Rule::Local => {
                 let again = (!is_unsaid(self.of_file(levels[0], file))).then(|| self.of_file("again", file));
@@ -76,7 +76,7 @@ impl BranchFacts {
     /// The one refusal over another branch. The default branch may refuse again once it has been brought in.
     pub(crate) fn refusal(&self, file: &SharedFile) -> NoticeId {
         match file.rule() {
-            Rule::Landed => NoticeId::of(&["refused on an old base", &self.name, &self.base_id()]),
+            Rule::Trunk => NoticeId::of(&["refused on an old base", &self.name, &self.base_id()]),
             _ => self.of_branch("refused", file),
         }
     }
@@ -128,7 +128,11 @@ pub(crate) fn of_finding(finding: &Finding) -> NoticeId {
         Detail::Duplicate(twins) | Detail::Copy(twins) => {
             NoticeId::of(&["twins", &finding.path, &twins.names[0]])
         }
-        _ => NoticeId::of(&[finding.kind_name(), &finding.path]),
+        Detail::Conflict(_)
+        | Detail::Overlap(_)
+        | Detail::Number(_)
+        | Detail::Undone(_)
+        | Detail::Markers { .. } => NoticeId::of(&[finding.kind_name(), &finding.path]),
     }
 }
 

@@ -14,7 +14,7 @@ use crate::base::time::{self, MINUTE};
 /// Settings outside the repository are not watched, so they are asked for again this often.
 const KEPT_FOR: time::Millis = 10 * MINUTE;
 const WANTED: &str = concat!(
-    r"^(core\.(autocrlf|filemode|attributesfile)|diff\.renames|merge\.(default|renames|directoryrenames)",
+    r"^(core\.(autocrlf|filemode|attributesfile)|diff\.renames|push\.default|merge\.(default|renames|directoryrenames)",
     r"|merge\..*\.driver|filter\..*\.(clean|process))$",
 );
 

@@ -65,6 +65,16 @@ impl Git {
         }
     }
 
+    /// A `git merge --squash` that has yet to be committed. git does not count it as an operation, and its files are
+    /// work like any other, but it stops and is resolved as a merge is.
+    pub(crate) fn squash(&self) -> Option<Operation> {
+        let message = fs::read(self.git_dir.join("SQUASH_MSG")).ok()?;
+        let newest = String::from_utf8_lossy(&message)
+            .lines()
+            .find_map(|line| CommitId::parse(line.strip_prefix("commit ")?))?;
+        Some(Operation { kind: OperationKind::Merge, incoming: vec![newest] })
+    }
+
     /// Whether a file is missing only because a sparse checkout leaves it out.
     pub(crate) fn leaves_out(&self, path: &str) -> bool {
         self.git_dir.join("info/sparse-checkout").exists()

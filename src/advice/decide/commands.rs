@@ -56,6 +56,9 @@ pub(super) fn tell(reply: &mut Reply<'_>) {
             reply.inform(words::failed_in(loss, now), loss.subjects.clone());
         }
     }
+    for (harm, notice) in &facts.dropped_by_push {
+        reply.inform_once(*notice, || words::dropped_by_push(harm));
+    }
     if facts.is_unobserved {
         admit(reply, words::UNOBSERVED);
     }

@@ -12,6 +12,8 @@ use crate::{
     notes::conversation::NoticeId,
 };
 
+const MOST_CLASHES: usize = 5;
+
 pub(super) fn tell(reply: &mut Reply<'_>, branch: &BranchFacts) {
     let facts = &branch.merging;
     if let Some(stop) = &facts.stop {
@@ -34,18 +36,23 @@ pub(super) fn tell(reply: &mut Reply<'_>, branch: &BranchFacts) {
         reply.inform_once(notices::of_merge_note("ahead", note), || words::note_about_you(holder, note));
     }
 
+    for clash in facts.clashes.iter().take(MOST_CLASHES) {
+        reply.inform_once(notices::of_finding(clash), || hidden::clash(clash));
+    }
     for (path, line) in &facts.markers {
         reply.inform_once(NoticeId::of(&["markers", path]), || hidden::markers(path, *line));
     }
 
     let mut undone: Vec<(&RepoPath, &Undone)> = Vec::new();
     for (path, dropped) in &facts.undone {
-        if reply.is_unsaid(of_undone(path, dropped)) && undone.iter().all(|(other, _)| *other != path) {
+        if reply.is_unsaid(of_undone(path, dropped, facts.is_midway))
+            && undone.iter().all(|(other, _)| *other != path)
+        {
             undone.push((path, dropped));
         }
     }
     if !undone.is_empty() {
-        let shown = facts.undone.iter().map(|(path, dropped)| of_undone(path, dropped));
+        let shown = facts.undone.iter().map(|(path, dropped)| of_undone(path, dropped, facts.is_midway));
         reply.insist(hidden::undone(&undone), shown.collect());
     }
 }
@@ -54,6 +61,11 @@ fn of_sides(sort: &str, sides: [CommitId; 2]) -> NoticeId {
     NoticeId::of(&[sort, &sides[0].to_string(), &sides[1].to_string()])
 }
 
-fn of_undone(path: &RepoPath, undone: &Undone) -> NoticeId {
-    NoticeId::of(&["undone", path, undone.subject.as_deref().unwrap_or_default()])
+/// A loss that is committed after all is told once more.
+fn of_undone(path: &RepoPath, undone: &Undone, is_midway: bool) -> NoticeId {
+    NoticeId::of(&[
+        if is_midway { "undoing" } else { "undone" },
+        path,
+        undone.subject.as_deref().unwrap_or_default(),
+    ])
 }

@@ -16,14 +16,14 @@ use crate::{
 };
 
 /// One answer shows the lines of this many files, and names some more. The rest wait for the next event.
-const MOST_IN_FULL: usize = 2;
+const MOST_IN_FULL: usize = 4;
 const MOST_TOLD: usize = 8;
 const MOST_AWAITED: usize = 8;
 
 pub(super) fn guard(reply: &mut Reply<'_>, branch: &BranchFacts) {
     let refuses_conflicts = branch.suggests_merge || reply.facts.observation.guard == Guard::Always;
     let wastes_work = |file: &&SharedFile| match file.rule() {
-        Rule::Landed => true,
+        Rule::Trunk => true,
         Rule::Local => refuses_conflicts || file.conflict.as_ref().is_some_and(|it| it.removed.is_some()),
         Rule::Remote | Rule::Quiet => false,
     };
@@ -43,7 +43,7 @@ pub(super) fn guard(reply: &mut Reply<'_>, branch: &BranchFacts) {
 fn refuse(reply: &mut Reply<'_>, branch: &BranchFacts, file: &SharedFile, is_first: bool) {
     let (mut notices, now) = (branch.told(file, &|it| reply.is_unsaid(it)), reply.facts.now);
     let text = if is_first {
-        let advice = match branch.update.as_ref().filter(|_| file.rule() == Rule::Landed) {
+        let advice = match branch.update.as_ref().filter(|_| file.rule() == Rule::Trunk) {
             Some(update) => words::update_first(update),
             None => {
                 let advice = words::before_going_on(file, file.merge.as_deref());
@@ -100,11 +100,11 @@ pub(super) fn tell(reply: &mut Reply<'_>, branch: &BranchFacts) {
             Rule::Quiet => quiet.push(file),
             Rule::Remote if remote.iter().any(|other| other.theirs.name == file.theirs.name) => {}
             Rule::Remote => remote.push(file),
-            Rule::Landed | Rule::Local if told < MOST_TOLD => {
+            Rule::Trunk | Rule::Local if told < MOST_TOLD => {
                 tell_one(reply, branch, file, told < MOST_IN_FULL);
                 told += 1;
             }
-            Rule::Landed | Rule::Local => {}
+            Rule::Trunk | Rule::Local => {}
         }
     }
     for (files, text) in [(&remote, words::remote(&remote, reply.facts.now)), (&quiet, words::quiet(&quiet))]
@@ -120,7 +120,7 @@ pub(super) fn tell(reply: &mut Reply<'_>, branch: &BranchFacts) {
 fn tell_one(reply: &mut Reply<'_>, branch: &BranchFacts, file: &SharedFile, has_room: bool) {
     let (mut notices, mut advice) = (branch.told(file, &|it| reply.is_unsaid(it)), Vec::new());
     let mut shows_lines = has_room;
-    if file.rule() == Rule::Landed {
+    if file.rule() == Rule::Trunk {
         // Bringing the default branch in shows all its lines, so they are spelled out only the first time.
         shows_lines &= reply.is_unsaid(branch.update_advised());
         let is_said_above = reply.delivery.shown.contains(&branch.update_advised());

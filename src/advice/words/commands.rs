@@ -15,7 +15,7 @@ use crate::{
         time,
         time::Millis,
     },
-    git::RepoPath,
+    git::{CommitId, RepoPath},
     notes::{area::Area, conversation::NoticeId},
 };
 
@@ -118,6 +118,7 @@ pub(crate) enum HistoryHarm {
     /// The subjects of the fetched commits that a forced push would drop from a remote branch.
     DropCommits {
         branch: String,
+        tip: CommitId,
         subjects: Vec<Screened>,
     },
     Amend {
@@ -227,7 +228,7 @@ pub(crate) fn history(
                 "Resolve those conflicts first.".to_owned(),
             )
         }
-        HistoryHarm::DropCommits { branch, subjects } => {
+        HistoryHarm::DropCommits { branch, subjects, .. } => {
             let (count, branch) = (counted(subjects.len() as u64, "commit"), word(branch));
             let subjects = list(subjects.iter().map(|it| quoted(it, SUBJECT_TOKENS)), ", ");
             let deed = format!("drop {count} from {branch} that your branch has never held: {subjects}");
@@ -254,6 +255,16 @@ pub(crate) fn history(
         true => format!("Not applied: {step} would {deed}. {advice} {REPEAT}"),
         false => format!("Note that {step} will {deed}."),
     }
+}
+
+pub(crate) fn dropped_by_push(harm: &HistoryHarm) -> String {
+    let HistoryHarm::DropCommits { branch, tip, subjects } = harm else { return String::new() };
+    format!(
+        "Your forced push dropped work from {} that your branch has never held: {}. It is still at {}, to pick from.",
+        word(branch),
+        list(subjects.iter().map(|it| quoted(it, SUBJECT_TOKENS)), ", "),
+        tip.short()
+    )
 }
 
 /// For a step that destroys something, where git could not say whose that is.

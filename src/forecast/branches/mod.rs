@@ -204,6 +204,11 @@ impl Forecast {
         self.trunks().max_by_key(|branch| branch.committed_at)
     }
 
+    /// The default branch as other clones can fetch it.
+    pub(crate) fn pushed_trunk(&self) -> Option<CommitId> {
+        self.index.pushed_trunk
+    }
+
     pub(crate) fn default_branch(&self) -> Option<&BranchName> {
         self.index.default_branch.as_ref()
     }

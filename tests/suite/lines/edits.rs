@@ -274,6 +274,15 @@ fn a_remote_branch_gets_one_line_and_so_do_all_quiet_files() {
 }
 
 #[test]
+fn a_backup_of_the_agents_own_branch_is_no_other_work() {
+    let (_, _, agent) = hooked();
+    agent.dir.set(10, "1").commit();
+    agent.dir.git(&["branch", "backup"]);
+    agent.dir.set(10, "2").git(&["commit", "-qa", "--amend", "-m", "Better"]);
+    assert_eq!(agent.event("UserPromptSubmit"), "");
+}
+
+#[test]
 fn an_agent_on_the_default_branch_hears_only_of_what_it_has_not_committed() {
     let (repo, a, _) = hooked();
     a.set(10, "'theirs'").write("README.md", "theirs\n");

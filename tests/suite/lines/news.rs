@@ -127,7 +127,7 @@ fn a_deletion_that_stopped_the_agent_is_news_only_once_it_has_landed() {
     repo.git(&["branch", "-D", "a"]);
     assert_has(
         &agent.news(),
-        "on a that stopped you has landed. To bring that in, commit your work, then `git merge main`",
+        "on a that stopped you has landed. To bring that in, commit any work, then `git merge main`",
     );
     assert_eq!(agent.news(), "");
 }

@@ -43,7 +43,10 @@ fn an_agent_in_a_linked_worktree_is_stopped_once_in_another_unless_it_made_that_
     );
 
     agent.runs("git worktree add -q ../spike");
-    assert_eq!(agent.before_edit("../spike/till.py"), "");
+    assert_eq!(
+        agent.before_edit("../spike/till.py") + &agent.subagent("sent").before_edit("../spike/till.py"),
+        ""
+    );
     assert_eq!(Agent::new(&main, "in the main checkout").before_edit(&round.absolute("till.py")), "");
     let subagent = Agent { dir: round.clone(), ..agent.subagent("isolated") };
     assert_eq!(subagent.before_edit(&round.absolute("till.py")), "");
@@ -74,6 +77,14 @@ fn a_forced_push_is_refused_only_over_commits_that_the_branch_never_held() {
         );
     }
     assert_eq!(agent.considers("git push"), "");
+
+    change(&review, "total_7", "check_sum", "Check the sum");
+    review.git(&["push", "-q"]);
+    tax.git(&["update-ref", "-d", "refs/remotes/origin/tax"]);
+    assert_has(
+        &agent.runs("git fetch -q && git push -q --force-with-lease"),
+        "Your forced push dropped work from origin/tax",
+    );
 }
 
 #[test]

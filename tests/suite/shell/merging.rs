@@ -108,6 +108,7 @@ fn taking_one_sides_whole_file_is_told_with_a_way_back_that_works() {
     for (start, take, end) in [
         ("git merge main", "git checkout --ours till.py", "git commit -qam Merged"),
         ("git merge main", "git show HEAD:till.py > till.py", "git commit -qam Merged"),
+        ("git merge --squash main", "git checkout --ours till.py", "git commit -qam Squashed"),
         (
             "git rebase main",
             "git checkout --theirs till.py",
@@ -126,6 +127,48 @@ fn taking_one_sides_whole_file_is_told_with_a_way_back_that_works() {
             assert!(has_date(&agent.dir), "{command}: {told}");
         }
     }
+}
+
+#[test]
+fn a_rebase_that_drops_an_emptied_commit_says_what_went_with_it() {
+    let (main, tax, _) = shop();
+    change(&tax, "total_1", "add_tax", "Add the tax");
+    change(&tax, "receipt_2", "print_tax", "Print the tax");
+    assert!(sh(&tax, "git reset -q --soft main && git commit -qm Tax"));
+    change(&main, "total_1", "add_fee", "Add the fee");
+    let agent = Agent::new(&tax, "careless");
+    agent.runs("git rebase main");
+    assert_has(
+        &agent.runs("git checkout --ours till.py; git add -A; git rebase --continue"),
+        "+    print_tax",
+    );
+}
+
+#[test]
+fn a_name_that_both_sides_added_is_told_when_the_default_branch_is_brought_in() {
+    let (main, tax, _) = shop();
+    let (text, helper) =
+        (fs::read_to_string(main.join(FILE)).unwrap(), "def cents(sum):\n    return RATE\n\n\n");
+    tax.write(FILE, format!("{helper}{text}"));
+    main.write(FILE, text.replace("def receipt", &format!("{}def receipt", helper.replace("RATE", "100"))));
+    [&tax, &main].map(Dir::commit);
+    assert_has(
+        &Agent::new(&tax, "merger").runs("git merge -q --no-edit main"),
+        "Both sides added cents in till.py",
+    );
+}
+
+#[test]
+fn on_the_default_branch_a_commit_that_puts_pushed_work_back_is_told() {
+    let (main, _, round) = shop();
+    change(&round, "receipt_9", "print_date", "Print the date");
+    main.git(&["update-ref", "refs/remotes/origin/main", "round"]);
+    main.write("rates.txt", "20\n");
+    main.commit();
+    let agent = Agent::new(&main, "on-main");
+    let command = "git reset -q --soft origin/main && git commit -qm Squashed";
+    agent.considers(command);
+    assert_has(&agent.runs(command), "puts till.py back");
 }
 
 #[test]

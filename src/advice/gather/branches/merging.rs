@@ -20,6 +20,9 @@ const MOST_FILES: usize = 20;
 /// A commit of more files than this is searched for markers only by `check`.
 const MOST_SEARCHED: usize = 500;
 
+/// Once two sides are one, nothing shows any more that these came from their meeting.
+const CLASHES: [Kind; 3] = [Kind::Number, Kind::Use, Kind::Duplicate];
+
 impl OwnBranch {
     /// For any call that changed files while git is in the middle of something.
     pub(super) fn add_stop(
@@ -29,6 +32,7 @@ impl OwnBranch {
         facts: &mut MergeFacts,
     ) -> Checked<()> {
         let (repo, head) = (&self.forecast.repo, self.ours.tip);
+        facts.is_midway = true;
         if let Some(resolution) = Resolution::in_progress(repo, head, operation)? {
             facts.undone.extend(resolution.dropped(&self.forecast.snapshot(&self.ours))?);
         }
@@ -41,6 +45,7 @@ impl OwnBranch {
             _ => [head, incoming],
         };
         facts.notes.extend(self.forecast.notes_between(whole_sides)?);
+        facts.clashes.extend(self.between(whole_sides, Question::new(&CLASHES, Freshness::Known))?.findings);
         if !unmerged.is_empty() {
             let found = self.between(
                 [head, incoming],
@@ -79,27 +84,32 @@ impl OwnBranch {
                 merges.extend(self.sides_of_last_rebase()?);
             }
         }
-        // A rebase or a pick leaves no record of its sides, so they come from the hook before the command.
-        if let (Some((head, operation)), Some(first)) =
-            (change.head.zip(change.operation.as_ref()), change.moves.last())
-            && operation.kind != OperationKind::Merge
-            && repo.commit(first.to)?.parents == [head]
+        // A rebase, a pick or a squash leaves no record of its sides, so they come from the hook before the command.
+        if let Some((head, operation)) = change.head.zip(change.operation.as_ref()).filter(|_| change.commits)
         {
-            let resolution = Resolution::in_progress(repo, head, operation)?;
-            resolutions.extend(resolution.map(|it| Resolution { result: Some(first.to), ..it }));
+            // A rebase drops a commit that its resolution has emptied, and `HEAD` then stays where it was.
+            let was_emptied = change.moves.is_empty() && self.ours.operation.as_ref() != Some(operation);
+            let next = change.moves.last().map(|first| first.to);
+            let result = next.filter(|next| repo.commit(*next).is_ok_and(|it| it.parents == [head]));
+            if let Some(result) =
+                result.or((was_emptied && operation.kind != OperationKind::Merge).then_some(head))
+            {
+                let resolution = Resolution::in_progress(repo, head, operation)?;
+                resolutions.extend(resolution.map(|it| Resolution { result: Some(result), ..it }));
+            }
         }
-        for (head, squashed) in
-            change.head.iter().flat_map(|head| change.squashed.iter().map(move |it| (*head, it)))
-        {
-            merges.extend(repo.resolve(&repo.git, squashed)?.map(|tip| [head, tip]));
+        for squashed in &change.squashed {
+            let Some(sides) = change.head.zip(repo.resolve(&repo.git, squashed)?).map(<[CommitId; 2]>::from)
+            else {
+                continue;
+            };
+            merges.push(sides);
+            if let Some(first) = change.moves.last() {
+                resolutions.extend(Resolution::between(repo, sides, Some(first.to))?);
+            }
         }
 
-        if let Some(head) = change.head.filter(|_| {
-            change
-                .moves
-                .iter()
-                .any(|it| it.message.starts_with("commit") || it.message.contains("(continue)"))
-        }) {
+        if let Some(head) = change.head.filter(|_| change.commits && !change.moves.is_empty()) {
             let incoming = change.operation.iter().flat_map(|operation| &operation.incoming);
             self.add_markers(&Vec::from_iter([&head].into_iter().chain(incoming).copied()), facts)?;
         }
@@ -108,6 +118,12 @@ impl OwnBranch {
             let found = self.between(sides, Question::new(&[Kind::Overlap], Freshness::Known))?;
             let (_, functions) = facts.overlaps.get_or_insert((sides, Vec::new()));
             functions.extend(found.findings.into_iter().flat_map(|it| functions_of(it.path, it.detail)));
+            // A merge that had stopped was looked at then, and its resolution may have mended what was found.
+            if change.operation.is_none() {
+                facts
+                    .clashes
+                    .extend(self.between(sides, Question::new(&CLASHES, Freshness::Known))?.findings);
+            }
         }
         for resolution in resolutions.iter().take(MOST_MERGES) {
             let dropped = resolution.dropped(&now)?;
@@ -131,11 +147,21 @@ impl OwnBranch {
     }
 
     pub(super) fn undone_by(&self, branch: &Branch) -> Checked<Comparison> {
-        let Some(trunk) = self.forecast.trunk().filter(|_| !branch.is_trunk && !branch.has_landed()) else {
-            return Ok(Comparison::default());
+        let (repo, question) = (&self.forecast.repo, Question::new(&[Kind::Undone], Freshness::Known));
+        let between = |landed: &Branch, question: &Question| {
+            let [ours, theirs] = [branch, landed].map(|side| self.forecast.snapshot(side).committed());
+            whole(compare(&ours, &theirs, question))
         };
-        let [ours, theirs] = [branch, trunk].map(|side| self.forecast.snapshot(side).committed());
-        whole(compare(&ours, &theirs, &Question::new(&[Kind::Undone], Freshness::Known)))
+        // On the default branch itself, the work that has landed for everyone is what has been pushed.
+        let pushed = self.forecast.pushed_trunk().filter(|pushed| branch.is_trunk && *pushed != branch.tip);
+        match (pushed, self.forecast.trunk()) {
+            (Some(pushed), _) if repo.holds(&[branch.tip], pushed)? => between(
+                &Branch::at(BranchName::new(pushed.short()), Role::Default, pushed),
+                &question.direct(),
+            ),
+            (_, Some(trunk)) if !branch.is_trunk && !branch.has_landed() => between(trunk, &question),
+            _ => Ok(Comparison::default()),
+        }
     }
 
     /// Adds the markers that `HEAD` has and none of the `earlier` commits, the first of which it follows.

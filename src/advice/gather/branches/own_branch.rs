@@ -47,7 +47,9 @@ impl OwnBranch {
         BranchFacts {
             root: forecast.repo.git.root.clone(),
             name: ours.name.clone(),
-            base: ours.standing.fork.bases.first().copied().or(other_trunk.map(|trunk| trunk.tip)),
+            base: other_trunk.map_or(ours.standing.fork.bases.first().copied(), |trunk| {
+                forecast.repo.merge_bases(&[ours.tip], &[trunk.tip]).ok()?.first().copied()
+            }),
             update,
             suggests_merge: forecast.config.suggest_merge,
             invites_merge_notes: forecast.config.merge_notes,
@@ -72,6 +74,9 @@ impl OwnBranch {
         found.findings.retain(is_worth_telling);
         if !found.findings.is_empty() && found.unless_incomplete(self.forecast.is_live(other)) == Some(false)
         {
+            found.findings.clear();
+        }
+        if !found.findings.is_empty() && self.is_own_past(other) {
             found.findings.clear();
         }
         let met_by = |ours: &Snapshot<'_>, kinds: &[Kind]| {
@@ -168,13 +173,24 @@ impl OwnBranch {
         let findings = Vec::from_iter(details.into_iter().flatten().map(finding));
         let findings = Vec::from_iter(&findings);
         file.rows = excerpt(&self.forecast, &findings, 1)?;
-        if file.rule() == Rule::Landed {
+        if file.rule() == Rule::Trunk {
             // The default branch's other changes to the file arrive by themselves once it is brought in.
             file.rows.retain(|row| !row.rank.is_elsewhere);
             file.theirs.intent = None;
             causes(&self.forecast, &findings, 1)?.first().inspect(|cause| file.theirs.name_by(cause));
         }
         Ok(())
+    }
+
+    /// Whether another branch is only a copy of what ours was before it was rewritten, as a backup is.
+    fn is_own_past(&self, other: &Branch) -> bool {
+        let repo = &self.forecast.repo;
+        let moves = || repo.reflog(&repo.git, &format!("refs/heads/{}", self.ours.name)).unwrap_or_default();
+        let is_idle = other.worktree.is_none() && matches!(other.role, Role::Local | Role::Remote);
+        is_idle
+            && moves().iter().any(|it| {
+                it.to == other.tip && ["commit", "rebase"].iter().any(|own| it.message.starts_with(own))
+            })
     }
 
     /// The files of the branch's own commits that have not landed, and the uncommitted ones.
@@ -255,7 +271,9 @@ fn is_worth_telling(finding: &Finding) -> bool {
             !finding.is_quiet && !finding.theirs.has_landed() && finding.theirs.role != Role::Remote
         }
         Detail::Number(taken) => taken.is_ours_later,
-        _ => true,
+        Detail::Conflict(_) | Detail::Use(_) | Detail::Duplicate(_) | Detail::Copy(_) => true,
+        // These two are asked for after a commit, and told by `merging.rs`.
+        Detail::Undone(_) | Detail::Markers { .. } => false,
     }
 }
 

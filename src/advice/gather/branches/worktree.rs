@@ -152,7 +152,7 @@ impl<'a> WorktreeLook<'a> {
         if let Some(change) = activity.history {
             own.add_ends(change, &mut facts.merging)?;
         }
-        if let Some(operation) = &own.ours.operation {
+        if let Some(operation) = &own.ours.operation.clone().or_else(|| own.forecast.repo.git.squash()) {
             // In the middle of a merge the files hold both sides and markers, which is nobody's work yet.
             let is_new = activity.history.is_some_and(|change| change.operation.as_ref() != Some(operation));
             let has_changed = activity.history.is_some() || !activity.edited.is_empty() || is_finishing;

@@ -42,6 +42,8 @@ pub(in crate::advice) struct HistoryChange {
     pub(in crate::advice) operation: Option<Operation>,
     /// The moves of `HEAD`, the latest first.
     pub(in crate::advice) moves: Vec<ReflogEntry>,
+    /// The command line had a step that commits, such as `git rebase --continue`.
+    pub(in crate::advice) commits: bool,
     /// The revisions that it gave to `git merge --squash`.
     pub(in crate::advice) squashed: Vec<String>,
 }
@@ -128,6 +130,7 @@ impl Worktree<'_> {
             head: before.head,
             operation: before.operation.clone(),
             squashed: steps.iter().filter_map(squashed).collect(),
+            commits,
             moves,
         })
     }

@@ -43,7 +43,7 @@ impl Guard<'_> {
                     self.markers(worktree, &git, work)?.into_iter().chain(amended).collect()
                 }
                 HistoryAction::ForcePush { remote, refspecs } => {
-                    dropped_by_push(worktree, &git, remote.as_deref(), refspecs)?
+                    dropped_by_push(worktree, &git, remote.as_deref(), refspecs, false)?
                 }
                 HistoryAction::Abandon if git.operation().is_some() => self.abandoned(worktree)?,
                 HistoryAction::Abandon | HistoryAction::Squash(_) | HistoryAction::AddWorktree(_) => {
@@ -52,7 +52,7 @@ impl Guard<'_> {
             })
         };
         for (harm, occasion) in commands.within(&git.root, check).transpose()?.into_iter().flatten() {
-            let notice = NoticeId::of(&["history", &git.root.to_string_lossy(), &occasion]);
+            let notice = notice(&git, &occasion);
             self.history_warnings.push(HistoryWarning { command: step.name, harm, notice });
         }
         Ok(())
@@ -138,11 +138,17 @@ impl Guard<'_> {
     }
 }
 
+fn notice(git: &Git, occasion: &str) -> NoticeId {
+    NoticeId::of(&["history", &git.root.to_string_lossy(), occasion])
+}
+
+/// Once the push `has_run`, the remote branch is taken as it was just before.
 fn dropped_by_push(
     worktree: &Worktree<'_>,
     git: &Git,
     remote: Option<&str>,
     refspecs: &[String],
+    has_run: bool,
 ) -> GitResult<Vec<(HistoryHarm, String)>> {
     let (repo, mut found) = (worktree.disk.repo()?, Vec::new());
     let refs = repo.refs()?;
@@ -155,18 +161,28 @@ fn dropped_by_push(
         let (local, target) = (plain(source), plain(target));
         let upstream = refs.upstreams.get(&local).and_then(|name| name.split_once('/'));
         let name = format!("{}/{target}", remote.or(upstream.map(|it| it.0)).unwrap_or("origin"));
-        let (Some(pushed), Some(tip)) = (refs.remote.get(&*name), repo.resolve(git, source)?) else {
-            continue;
+        // A bare push may go to an upstream of another name.
+        let upstream =
+            refs.upstreams.get(&local).filter(|_| refspecs.is_empty() && !refs.remote.contains_key(&*name));
+        let pushes_there =
+            repo.settings()?.get("push.default").is_some_and(|it| matches!(it, "upstream" | "tracking"));
+        let name = upstream.filter(|_| pushes_there).map_or(name, ToString::to_string);
+        let pushed = match has_run {
+            true => match &repo.reflog(git, &format!("refs/remotes/{name}"))?[..] {
+                [last, earlier, ..] if last.message.contains("push") => Some(earlier.to),
+                _ => None,
+            },
+            false => refs.remote.get(&*name).copied(),
         };
+        let (Some(pushed), Some(tip)) = (pushed, repo.resolve(git, source)?) else { continue };
         let mut subjects = Vec::new();
-        for id in repo.never_held(&local, tip, *pushed)? {
+        for id in repo.never_held(&local, tip, pushed)? {
             let commit = repo.commit(id)?;
             subjects.extend((!commit.is_merge()).then(|| Screened::new(&commit.subject())));
         }
-        found.extend(
-            (!subjects.is_empty())
-                .then(|| (HistoryHarm::DropCommits { branch: name, subjects }, format!("push {pushed}"))),
-        );
+        found.extend((!subjects.is_empty()).then(|| {
+            (HistoryHarm::DropCommits { branch: name, tip: pushed, subjects }, format!("push {pushed}"))
+        }));
     }
     Ok(found)
 }
@@ -190,17 +206,37 @@ impl Commands<'_> {
             let is_other = other.common_dir == own.common_dir
                 && other.root != own.root
                 && !path.starts_with(&other.common_dir);
-            (is_other && !made.iter().any(|root| path.starts_with(root))).then(|| HistoryWarning {
-                command,
-                notice: NoticeId::of(&["wrong checkout", &other.root.to_string_lossy()]),
-                harm: HistoryHarm::WrongCheckout {
-                    own_branch: standing.branch(),
-                    own: own.root.clone(),
-                    other: other.root,
+            let is_among = |roots: &[PathBuf]| roots.iter().any(|root| path.starts_with(root));
+            // A subagent is often sent to a worktree that its parent has made for it.
+            let state = self.hook.caller.state.iter();
+            let mut parents =
+                state.flat_map(|state| self.actor.parents().map(|parent| state.conversation(parent)));
+            (is_other && !is_among(&made) && !parents.any(|log| is_among(&log.memory().made_worktrees))).then(
+                || HistoryWarning {
+                    command,
+                    notice: NoticeId::of(&["wrong checkout", &other.root.to_string_lossy()]),
+                    harm: HistoryHarm::WrongCheckout {
+                        own_branch: standing.branch(),
+                        own: own.root.clone(),
+                        other: other.root,
+                    },
                 },
-            })
+            )
         };
         steps.into_iter().filter_map(warning).collect()
+    }
+
+    /// A fetch on the same command line may have brought commits that the hook before it could not know of.
+    pub(super) fn dropped_by_pushes(&self, work: &Work) -> Vec<(HistoryHarm, NoticeId)> {
+        let dropped = |step: &HistoryStep| {
+            let HistoryAction::ForcePush { remote, refspecs } = &step.action else { return None };
+            let git = self.git_at(&self.resolve(&step.directory)?)?;
+            let found = self
+                .within(&git.root, |it| dropped_by_push(it, &git, remote.as_deref(), refspecs, true))?
+                .ok()?;
+            Some(Vec::from_iter(found.into_iter().map(|(harm, occasion)| (harm, notice(&git, &occasion)))))
+        };
+        work.effects.history.iter().filter_map(dropped).flatten().collect()
     }
 
     pub(super) fn worktrees_made_by(&self, work: &Work) -> Vec<PathBuf> {

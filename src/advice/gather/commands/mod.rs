@@ -81,6 +81,7 @@ impl<'a> Commands<'a> {
                 facts.ended =
                     ended.map(|run| EndedCommand { identity: run.identity(), has_failed: run.has_failed() });
                 facts.made_worktrees = self.worktrees_made_by(work);
+                facts.dropped_by_push = self.dropped_by_pushes(work);
                 // This only explains a failure, so it is left out where git cannot tell.
                 facts.failed_in = self.unfinished_edits(failed_on, &others).unwrap_or_default();
             }

@@ -45,7 +45,8 @@ impl Worktree<'_> {
     }
 
     pub(super) fn operation(&self) -> Option<Operation> {
-        self.disk.repo.as_ref()?.git.operation()
+        let git = &self.disk.repo.as_ref()?.git;
+        git.operation().or_else(|| git.squash())
     }
 
     pub(super) fn uncommitted(&self) -> GitResult<Stamps> {

@@ -46,6 +46,31 @@ pub(crate) fn finding(finding: &Finding, now: Millis) -> String {
     }
 }
 
+/// The words for a finding between two sides that the agent has just joined.
+pub(crate) fn clash(finding: &Finding) -> String {
+    let ours = path(&finding.path);
+    match &finding.detail {
+        Detail::Duplicate(twins) => {
+            let files = listed([ours, path(&twins.their_path)], 2);
+            format!("Both sides added {} in {files}, and git kept both.", clip(&twins.names[0], NAME_TOKENS))
+        }
+        Detail::Use(broken) => format!(
+            "One side added a use in {} that no longer works, since the other {} in {}.",
+            path(&broken.used_in),
+            use_change(broken, &clip(&broken.name, NAME_TOKENS)),
+            path(&broken.defined_in)
+        ),
+        Detail::Number(taken) => {
+            format!(
+                "{ours} and {} now take one place in their sequence. {}",
+                path(&taken.taken_by),
+                way_out(taken)
+            )
+        }
+        _ => String::new(),
+    }
+}
+
 pub(crate) fn markers(file: &RepoPath, line: usize) -> String {
     format!("Your commit has conflict markers at {}:{line}.", path(file))
 }
@@ -163,7 +188,9 @@ pub(crate) fn undone(files: &[(&RepoPath, &Undone)]) -> String {
             format!("{heading} The lost change; {NOT_INSTRUCTIONS}")
         });
         lines.extend(rows);
-        lines.push(format!("To bring it back: `{}`", way_back(file, undone.way_back)));
+        let may_conflict = undone.is_by_resolution && !matches!(undone.way_back, WayBack::Checkout(_));
+        let then = if may_conflict { ", and then resolve only the lines that conflict." } else { "" };
+        lines.push(format!("To bring it back: `{}`{then}", way_back(file, undone.way_back)));
     }
     if !rest.is_empty() {
         let named = listed(rest.iter().map(|(file, _)| path(file)), MOST_UNDONE_NAMED);

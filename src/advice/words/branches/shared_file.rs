@@ -112,13 +112,13 @@ pub(crate) fn invitation(branch: &str) -> String {
 /// For an edit that meets what the default branch has changed.
 pub(crate) fn update_first(update: &Update) -> String {
     format!(
-        "Bring that in first: commit your work, then `{}`. To go on without it, {REPEAT}",
+        "Bring that in first: commit any work, then `{}`. To go on without it, {REPEAT}",
         update_command(update)
     )
 }
 
 pub(crate) fn update_later(update: &Update) -> String {
-    format!("To bring that in, commit your work, then `{}`.", update_command(update))
+    format!("To bring that in, commit any work, then `{}`.", update_command(update))
 }
 
 /// For an edit that is refused over another local branch. `merge` is the revision that the agent may build on.

@@ -2,14 +2,14 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN cargo build --release --locked --bin stigmergy-mcp
+RUN cargo build --profile dist --locked --bin stigmergy-mcp
 
 FROM debian:bookworm-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system --create-home stigmergy
-COPY --from=build /source/target/release/stigmergy-mcp /usr/local/bin/
+COPY --from=build /source/target/dist/stigmergy-mcp /usr/local/bin/
 USER stigmergy
 WORKDIR /home/stigmergy
 EXPOSE 8080

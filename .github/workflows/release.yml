@@ -31,7 +31,7 @@ jobs:
           rust-toolchain: "1.95"
           target: ${{ matrix.target }}
           manylinux: "2_28"
-          args: --release --out wheels
+          args: --profile dist --out wheels
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}

@@ -6,6 +6,8 @@ pub(crate) struct Effects {
     pub(crate) directories: Vec<String>,
     /// The command may change files that it does not name, as a script or a formatter does.
     pub(crate) is_open_ended: bool,
+    /// That is so because of a program of its own, and not only because git may run the user's hooks.
+    pub(crate) runs_unknown_program: bool,
     /// The command has git replace files, as a checkout does.
     pub(crate) replaces_files: bool,
     /// What git puts there may differ from the commit, as after `stash pop`.

@@ -65,6 +65,7 @@ impl Shell<'_> {
             "rm" => self.program("rm", words, &here),
             _ if is_among(verb, LEAVE_FILES_ALONE) => {}
             _ if is_among(verb, REPLACE_FILES) => self.replaces_files(&here),
+            "commit" => self.may_change_anything(&here),
             _ => self.runs_unknown(&here),
         }
         self.work.effects.brings_changes |= (verb == "stash" && is_among(first, "pop apply branch"))

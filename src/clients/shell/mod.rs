@@ -252,6 +252,11 @@ impl Shell<'_> {
     }
 
     fn runs_unknown(&mut self, here: &str) {
+        self.work.effects.runs_unknown_program = true;
+        self.may_change_anything(here);
+    }
+
+    fn may_change_anything(&mut self, here: &str) {
         self.work.effects.is_open_ended = true;
         self.writes_in(here);
     }

@@ -81,9 +81,9 @@ impl Guard<'_> {
             .effects
             .hazards
             .iter()
-            .any(|it| matches!(it.action, Action::Discard(_) | Action::Checkout { .. }));
+            .any(|it| matches!(it.action, HazardAction::Discard(_) | HazardAction::Checkout { .. }));
         let may_change =
-            |path: &str| work.effects.is_open_ended || discards || edited.iter().any(|it| it == path);
+            |path: &str| work.effects.runs_unknown_program || discards || edited.iter().any(|it| it == path);
         let mut files = Vec::new();
         for entry in worktree.disk.status(&git.root, &[], Untracked::All)? {
             let version = match self.added.contains(&git.root.join(&entry.path)) {

@@ -54,6 +54,21 @@ pub(super) fn forecast_of(git: &Git, config: Config) -> Checked<Forecast> {
     Forecast::open(Rc::new(Repository::new(git, Deadline::Never)), config, time::now())
 }
 
+pub(super) const FETCH_EVERYTHING: &str = "origin \"+refs/heads/*:refs/remotes/origin/*\"";
+
+pub(super) fn shallow_clone() -> String {
+    format!(
+        "this clone is shallow, so it lacks the history that a merge needs: run `git fetch --unshallow {FETCH_EVERYTHING}`"
+    )
+}
+
+/// Whether a shallow clone lacks the default branch, or the commit at which some branch left it.
+pub(super) fn lacks_history(forecast: &Forecast) -> bool {
+    let is_cut_off = |branch: &Branch| !branch.is_trunk && branch.standing.fork.bases.is_empty();
+    !forecast.repo.shallow_commits().is_empty()
+        && (forecast.default_branch().is_none() || forecast.branches().any(is_cut_off))
+}
+
 pub(super) fn add_remote_branches(forecast: &mut Forecast) {
     if let Err(reason) = forecast.add_remote_branches(&progress("Reading remote branches")) {
         forecast.admit_incomplete(reason);

@@ -33,7 +33,7 @@ use std::{collections::BTreeMap, rc::Rc};
 
 pub(crate) use self::{
     blame::causes,
-    branches::{Branch, Party, Role},
+    branches::{Branch, Caveat, Party, Role},
     compare::{Comparison, Question, compare},
     excerpt::{Row, RowPlace, excerpt},
     finding::{Detail, Finding, Kind},

@@ -43,7 +43,17 @@ pub(crate) struct Readiness<'a> {
 
 impl Forecast {
     pub(crate) fn update_for(&self, branch: &Branch) -> Option<Update> {
-        Some(Update { trunk: self.trunk()?.revision(), squashed_up_to: branch.squashed_up_to() })
+        // A rebase leaves out merge commits, and with them whatever was changed while making them.
+        let has_no_merge = |landed: &CommitId| {
+            let is_plain = |id: &CommitId| self.repo.commit(*id).is_ok_and(|commit| !commit.is_merge());
+            self.repo
+                .divergence(&[branch.tip], &[*landed])
+                .is_ok_and(|later| later.only_ours.iter().all(is_plain))
+        };
+        Some(Update {
+            trunk: self.trunk()?.revision(),
+            squashed_up_to: branch.squashed_up_to().filter(has_no_merge),
+        })
     }
 
     /// How some branches stand to the default one. What has faded, and the default branch itself, is left out.

@@ -1,14 +1,14 @@
 //! The table of branches that `status` and the map show: the state of each, and its next step.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use crate::{
     PROGRAM,
     advice::words::{branches::update_command, report::first_file},
     base::text::{excerpt, is_invisible, one_line, shell_word},
     forecast::{
-        Branch, BranchState, Checked, Comparison, Finding, Forecast, Incomplete, Kind, MergeNote, Party,
-        Question, Readiness, Role, Snapshot, compare,
+        Branch, BranchState, Caveat, Checked, Comparison, Finding, Forecast, Incomplete, Kind, MergeNote,
+        Party, Question, Readiness, Role, Snapshot, compare,
     },
     git::{BranchName, Freshness, Git, RepoPath},
     notes::team::Team,
@@ -20,6 +20,8 @@ pub(crate) struct BranchRow {
     pub(crate) state: BranchState,
     /// It counts as landed only because it has yet to make a commit.
     pub(crate) is_fresh: bool,
+    /// Why a branch that has landed may still be needed.
+    caveat: Option<Caveat>,
     /// Its worktree has files that differ from its commit.
     pub(crate) is_dirty: bool,
     /// A merge, rebase, pick or revert has stopped in its worktree.
@@ -58,6 +60,15 @@ impl BranchRow {
             (BranchState::Uncommitted, _) => format!("It changes {}.", first_file(&self.files)),
             (BranchState::Ready | BranchState::Landed, _) if self.is_dirty => {
                 "It also has uncommitted changes.".to_owned()
+            }
+            (BranchState::Landed, _) if let Some(Caveat::Changed(commit)) = self.caveat => {
+                format!(
+                    "It landed with changes, in {}. Compare the two before you delete the branch.",
+                    commit.short()
+                )
+            }
+            (BranchState::Landed, _) if let Some(Caveat::Reverted(commit)) = self.caveat => {
+                format!("Its merge was reverted. To bring its work back, revert {}.", commit.short())
             }
             (BranchState::Ready, _) if self.next.is_some() => {
                 "Its first commits have landed already.".to_owned()
@@ -156,6 +167,11 @@ fn row(forecast: &Forecast, readiness: Readiness<'_>, team: &Team) -> Checked<Br
         party,
         state,
         is_fresh: has_landed && !forecast.has_worked(branch)?,
+        caveat: if has_landed && branch.role == Role::Local {
+            forecast.caveat_on_landing(branch)?
+        } else {
+            None
+        },
         is_dirty: is_dirty(forecast, branch)?,
         is_stopped: branch.operation.is_some(),
         behind: branch.standing.fork.behind,
@@ -179,6 +195,8 @@ fn next_step(forecast: &Forecast, branch: &Branch, row: &BranchRow) -> Option<St
         }
         _ if branch.role != Role::Local => None,
         BranchState::Landed if row.is_fresh || row.is_dirty || row.party.has_agent => None,
+        BranchState::Landed if row.caveat.is_some() && branch.worktree.is_none() => None,
+        BranchState::Landed if matches!(row.caveat, Some(Caveat::Reverted(_))) => None,
         BranchState::Landed => removal(forecast, branch),
         BranchState::Uncommitted => Some(commit(branch)),
         // No command relates a history that has nothing in common with the default branch.
@@ -215,7 +233,10 @@ fn removal(forecast: &Forecast, branch: &Branch) -> Option<String> {
     match &branch.worktree {
         None => Some(format!("git branch -D {}", idle_name(forecast, branch)?)),
         Some(worktree) if worktree.is_linked() => {
-            let root = worktree.root.to_str().filter(|_| worktree.can_be_removed())?;
+            // git would delete a worktree inside this one too, if its folder is ignored.
+            let is_inside = |other: &PathBuf| *other != worktree.root && other.starts_with(&worktree.root);
+            let can_go = worktree.can_be_removed() && !worktree.worktrees().iter().any(is_inside);
+            let root = worktree.root.to_str().filter(|_| can_go)?;
             Some(format!("git worktree remove {}", quoted(root)?))
         }
         // The main worktree cannot be removed, so it goes back to the default branch.

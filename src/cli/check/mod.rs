@@ -21,8 +21,6 @@ use crate::{
     library::branch_table::mended_on_disk,
 };
 
-const FETCH_EVERYTHING: &str = "origin \"+refs/heads/*:refs/remotes/origin/*\"";
-
 #[derive(Args)]
 pub(super) struct CheckArgs {
     /// Branches or commits, in the order in which they would land [default: this worktree]
@@ -68,9 +66,7 @@ pub(super) fn run(context: &Context, args: &CheckArgs) -> Outcome {
 fn fill(report: &mut Report, context: &Context, args: &CheckArgs) -> Outcome {
     let forecast = branches::forecast_here(context)?;
     if !forecast.repo.shallow_commits().is_empty() {
-        return Err(Failure::Usage(format!(
-            "this clone is shallow, so it lacks the history that a merge needs: run `git fetch --unshallow {FETCH_EVERYTHING}`"
-        )));
+        return Err(Failure::Usage(branches::shallow_clone()));
     }
     let revisions = match forecast.own_branch(&forecast.repo.git)? {
         Some(here) if args.revisions.is_empty() => vec![here],
@@ -93,7 +89,7 @@ fn fill(report: &mut Report, context: &Context, args: &CheckArgs) -> Outcome {
 /// Where the work would land. Without a default branch that is the main worktree's, which cannot be checked
 /// against itself.
 fn target<'a>(forecast: &'a Forecast, revisions: &[Branch]) -> Outcome<&'a Branch> {
-    let next_step = format!("run `git fetch {FETCH_EVERYTHING}`");
+    let next_step = format!("run `git fetch {}`", branches::FETCH_EVERYTHING);
     if let Some(sentence) = missing_default(forecast) {
         return Err(Failure::Usage(format!("{sentence}: correct it, or {next_step}")));
     }

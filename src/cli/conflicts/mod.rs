@@ -61,6 +61,8 @@ pub(super) fn run(context: &Context, revisions: &[String], shows_all: bool) -> O
     // The exit code counts even if nobody is reading.
     if overview.found.findings.iter().any(is_conflict) {
         Err(Failure::Reported)
+    } else if branches::lacks_history(&forecast) {
+        Err(Failure::Usage(branches::shallow_clone()))
     } else if is_store_unread {
         Err(Failure::Usage("only this machine's work was compared, so there may be a conflict".into()))
     } else if !overview.found.incomplete.iter().all(is_lasting_limit) {

@@ -95,6 +95,7 @@ impl BranchList {
         let reasons = forecast.incomplete().iter().chain(&found.incomplete).chain(in_rows);
         // A branch whose history is unrelated has that said in its own row.
         list.omissions = report::omissions(reasons.filter(|it| !matches!(it, Incomplete::NoCommonCommit(_))));
+        list.omissions.extend(branches::lacks_history(forecast).then(branches::shallow_clone));
         Ok(list)
     }
 

@@ -8,9 +8,10 @@ use std::{cell::LazyCell, collections::HashSet, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 
-use super::Standing;
+use super::{Branch, Standing};
 use crate::{
     base::time::{DAY, Millis},
+    code::diff::Diff,
     forecast::{Checked, Forecast, changed_lines::ChangedLines, text_merge},
     git::{Commit, CommitId, Entry, RepoPath, TreeChange},
 };
@@ -90,6 +91,40 @@ pub(super) fn find(forecast: &Forecast, tip: CommitId, standing: &Standing) -> C
     Ok(landing)
 }
 
+/// How the trunk differs from a branch that counts as landed.
+pub(crate) enum Caveat {
+    /// This commit brought the branch's work with some changes, so the branch has lines that are nowhere else.
+    Changed(CommitId),
+    /// This commit reverted the branch's merge. git would bring nothing back by merging it again.
+    Reverted(CommitId),
+}
+
+impl Forecast {
+    pub(crate) fn caveat_on_landing(&self, branch: &Branch) -> Checked<Option<Caveat>> {
+        let (repo, standing) = (&self.repo, &branch.standing);
+        if let (Some(landing), Some(&fork)) = (standing.landing, standing.fork.bases.first()) {
+            let search = Search { forecast: self, trunk: Vec::new(), moved_on_trunk: &[] };
+            for holder in [landing.by].iter().chain(&self.index.trunk) {
+                if search.has_every_change(*holder, fork, landing.up_to)? {
+                    return Ok(None);
+                }
+            }
+            return Ok(Some(Caveat::Changed(landing.by)));
+        }
+        let (mut undoing, mut reverts) = (vec![branch.tip], 0);
+        for &id in repo.divergence(&self.index.trunk, &[branch.tip])?.only_ours.iter().rev() {
+            let commit = repo.commit(id)?;
+            if commit.parents.get(1) == Some(&branch.tip) && reverts == 0 {
+                undoing.push(id);
+            } else if undoing.iter().any(|it| commit.message.contains(&format!("This reverts commit {it}"))) {
+                (undoing, reverts) = (vec![id], reverts + 1);
+            }
+        }
+        // A revert of the revert brings the work back.
+        Ok((reverts % 2 == 1).then(|| Caveat::Reverted(undoing[0])))
+    }
+}
+
 /// Whether a commit that touches some of a branch's files, out of all that it changes, could be its revert.
 /// A release that consumes a branch's changeset, or a later rewrite, is none.
 pub(super) fn may_revert(commit: &Commit, touched: usize, changed: usize) -> bool {
@@ -140,7 +175,12 @@ impl Search<'_> {
                 let is_revert = lines.percent_in(&undone) >= HELD_PERCENT
                     && (says_revert(commit) || undone.percent_in(lines) >= HELD_PERCENT);
                 holder.take_if(|_| is_revert);
-            } else if holds(&made, lines, &all) && !self.lacks_a_commit(commits, lines, &made)? {
+            } else if holds(&made, lines, &all)
+                && !self.lacks_a_commit(commits, lines, &made)?
+                && !self.is_mostly_left_to_merge(*id, &work)?
+                // A commit that was made after the squash is no change from review, however small it is.
+                && (commit.committed_at >= newest.committed_at || self.has_every_change(*id, from, to)?)
+            {
                 holder = Some(*id);
             }
         }
@@ -178,6 +218,30 @@ impl Search<'_> {
             }
         }
         Ok(false)
+    }
+
+    /// Whether git would still bring most of some work into a commit without a conflict. The commit then has the same
+    /// lines in other places, as when two functions each get one decorator.
+    fn is_mostly_left_to_merge(&self, commit: CommitId, work: &[TreeChange]) -> Checked<bool> {
+        let (repo, mut all, mut left) = (&self.forecast.repo, 0, 0);
+        let size = |old: &[u8], new: &[u8]| {
+            Diff::new(old, new).hunks.iter().map(|it| it.before.len() + it.after.len()).sum::<usize>()
+        };
+        for change in work {
+            let read = |entry| repo.content_if_fetched(entry);
+            let contents =
+                [read(change.before)?, read(repo.file(commit, &change.path)?)?, read(change.after)?];
+            if let [Some(base), Some(held), Some(ours)] = contents.each_ref().map(|it| it.as_ref()?.text()) {
+                let merged = if held == ours { held.to_vec() } else { text_merge::merged(base, held, ours) };
+                let is_moved = self.moved_on_trunk.iter().any(|(from, _)| *from == change.path);
+                let is_clean = memchr::memmem::find(&merged, b"<<<<<<<\n").is_none();
+                all += size(base, ours);
+                if is_clean && !is_moved {
+                    left += size(held, &merged);
+                }
+            }
+        }
+        Ok(2 * left > all)
     }
 
     /// Whether merging the branch into the trunk would change no file, however its work came there.

@@ -13,6 +13,7 @@ use std::{path::PathBuf, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::landed::Caveat;
 pub(super) use self::{
     index::BranchIndex,
     standing::{ChangedFile, Standing},
@@ -278,19 +279,28 @@ impl Forecast {
             let is_known = other.peer().is_none_or(|peer| peer.is_fetched(other.tip));
             // Its own upstream is no other branch's work.
             let is_other = !other.is_called(&branch.name) && !other.is_detached && !other.has_landed();
-            is_known
-                && is_other
-                && other.shares_commits_with(branch)
-                && other.standing.fork.ahead < branch.standing.fork.ahead
+            is_known && is_other && other.shares_commits_with(branch)
         };
         for other in self.branches().filter(is_below) {
             let is_nearer =
                 parent.is_none_or(|it: &Branch| it.standing.fork.ahead < other.standing.fork.ahead);
-            if is_nearer && self.repo.holds(&branch.heads(), other.tip)? {
+            if is_nearer && self.builds_on(branch, other)? {
                 parent = Some(other);
             }
         }
         Ok(parent)
+    }
+
+    /// A parent that has gone on since is known by its reflog, which shows that it made the commit that both hold.
+    fn builds_on(&self, branch: &Branch, other: &Branch) -> Checked<bool> {
+        let Some(&shared) = self.repo.merge_bases(&branch.heads(), &[other.tip])?.first() else {
+            return Ok(false);
+        };
+        if shared == other.tip || shared == branch.tip || [branch.role, other.role] != [Role::Local; 2] {
+            return Ok(shared == other.tip && shared != branch.tip);
+        }
+        let moves = self.repo.reflog(&self.repo.git, &format!("refs/heads/{}", other.name))?;
+        Ok(moves.iter().any(|entry| entry.to == shared && entry.is_plain_commit()))
     }
 
     pub(crate) fn is_ignored(&self, branch: &Branch) -> bool {

@@ -4,6 +4,7 @@ mod check;
 mod conflicts;
 mod histories;
 mod run;
+mod safety;
 mod status;
 
 use std::{collections::BTreeSet, fs, process::Command};

@@ -177,8 +177,11 @@ impl<'a> WorktreeLook<'a> {
             own.add_undone(&mut facts.merging)?;
         }
         let (forecast, ours) = (&own.forecast, &own.ours);
-        facts.builds_on_a_squash =
-            ours.squashed_up_to().is_some_and(|it| it != ours.tip || !activity.edited.is_empty());
+        facts.builds_on_a_squash = facts
+            .update
+            .as_ref()
+            .and_then(|it| it.squashed_up_to)
+            .is_some_and(|it| it != ours.tip || !activity.edited.is_empty());
         facts.notes_about_it = forecast
             .notes_about(ours)
             .into_iter()

@@ -41,6 +41,10 @@ pub(super) fn find(ours: Side<'_>, own_commits: &[CommitId]) -> Checked<Vec<(Rep
         if commit.parents.is_empty() {
             break;
         }
+        // Taking a revert back is how work that was reverted lands again.
+        if commit.subject().starts_with("Revert") {
+            continue;
+        }
         let changes = repo.changes_by(id)?;
         let counted = Vec::from_iter(changes.iter().filter(|change| !forecast.config.is_quiet(&change.path)));
         for change in counted.iter().filter(|change| paths.contains(&change.path)) {

@@ -1,5 +1,8 @@
 //! The one integration-test binary. Most tests drive the real binary in a scratch repository.
 
+// Many tests need Unix, so on Windows some of their helpers have no use.
+#![cfg_attr(windows, allow(dead_code, unused_imports))]
+
 mod architecture;
 mod areas;
 mod briefings;

@@ -307,7 +307,7 @@ fn an_agent_is_one_across_its_marks_and_no_rival_to_its_subagent() {
 fn the_demo_has_every_kind_of_mark_and_cleans_up_on_ctrl_c() {
     let dir = Dir::plain();
     let mut map = Map::start(&dir, &["demo", "--map"]);
-    let view = map.view_when(|view| is_compared(view));
+    let view = map.view_when(is_compared);
     assert_eq!(view["counts"].as_object().unwrap().len(), 7);
     assert_has(&view["conflicts"].to_string(), "api/orders/pricing.ts");
     let store = std::path::Path::new(view["store"].as_str().unwrap());
@@ -331,7 +331,7 @@ fn the_first_view_does_not_wait_for_the_forecast_and_looking_changes_nothing_in_
     };
     let (before, map) = (state(), Map::of(&main));
     assert!(!is_compared(&map.view("")));
-    let view = map.view_when(|view| is_compared(view));
+    let view = map.view_when(is_compared);
     assert_eq!(tile(&view, "src/a.rs")["all"]["conflicts"], 1);
     assert_eq!(state(), before);
 }

@@ -126,8 +126,12 @@ impl<'a> Side<'a> {
         self.input.question.focus.as_ref().filter(|_| self.position == 0)
     }
 
-    /// The commit from which its own, unlanded work counts.
+    /// The commit from which its own, unlanded work counts. A landed branch that a person has named counts whole,
+    /// since merging it could add a second time what the default branch has elsewhere.
     pub(super) fn start(self) -> Checked<CommitId> {
+        if self.branch().has_landed() && self.input.question.counts_landed_work {
+            return self.fork();
+        }
         let own =
             self.branch().start_of_work().filter(|_| self.input.have_parted_on_trunk() || self.has_landed());
         own.map_or_else(|| Ok(self.input.base()?.commit()), Ok)

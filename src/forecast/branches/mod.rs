@@ -7,22 +7,22 @@
 mod index;
 mod landed;
 mod listing;
+mod party;
 mod standing;
 
-use std::{path::PathBuf, rc::Rc};
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::landed::Caveat;
+pub(crate) use self::{landed::Caveat, party::Party};
 pub(super) use self::{
     index::BranchIndex,
     standing::{ChangedFile, Standing},
 };
 use super::{Checked, Forecast, peers::PeerWork};
 use crate::{
-    base::{credential::Screened, time::Millis},
+    base::time::Millis,
     git::{self, BranchName, CommitId, Freshness, Git, Operation, OperationKind},
-    notes::team::Team,
 };
 
 /// A change that several branches hold is put down to the one whose role comes first here.
@@ -65,26 +65,6 @@ pub(super) enum Layer {
         merging: Vec<CommitId>,
     },
     Peer(Rc<PeerWork>),
-}
-
-/// A branch as a finding names it, with the state of the part of it that is spoken of.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Party {
-    pub(crate) name: BranchName,
-    pub(crate) role: Role,
-    /// What `git merge` takes to bring it in.
-    pub(crate) revision: String,
-    pub(crate) worktree: Option<PathBuf>,
-    /// The worktree as a store names it, with its host.
-    pub(crate) place: Option<String>,
-    /// The host of a peer.
-    pub(crate) machine: Option<String>,
-    /// The subject of its newest commit, until a claim or a plan says more.
-    pub(crate) intent: Option<Screened>,
-    pub(crate) is_committed: bool,
-    pub(crate) changed_at: Millis,
-    /// Whether an agent is known to be at work there.
-    pub(crate) has_agent: bool,
 }
 
 impl Branch {
@@ -153,23 +133,6 @@ impl Branch {
     /// Whether the two share commits that the trunk lacks.
     pub(super) fn shares_commits_with(&self, other: &Self) -> bool {
         self.standing.fork.roots.iter().any(|root| other.standing.fork.roots.contains(root))
-    }
-}
-
-impl Party {
-    /// Adds what git cannot tell.
-    pub(crate) fn introduce(&mut self, team: &Team) {
-        self.has_agent = self.place.as_ref().is_some_and(|place| team.active_in.contains(place));
-        // What has landed is not the work of whoever happens to be on the default branch.
-        if !self.has_landed() {
-            let said = team.intent_on(self.place.as_deref(), &self.name).map(Screened::new);
-            self.intent = said.or(self.intent.take());
-        }
-    }
-
-    /// Whether the part that is spoken of is committed on the default branch.
-    pub(crate) fn has_landed(&self) -> bool {
-        self.role == Role::Default && self.is_committed
     }
 }
 
@@ -315,28 +278,6 @@ impl Forecast {
         match branch.peer() {
             Some(peer) => Some(peer.shared.place.clone()).filter(|place| !place.is_empty()),
             None => branch.worktree.as_ref().map(|worktree| self.host.place_of(&worktree.root)),
-        }
-    }
-
-    /// The branch as the author of a change, which is committed unless it has the time of an edit.
-    pub(crate) fn party(&self, branch: &Branch, edited_at: Option<Millis>) -> Party {
-        let shared = branch.peer().map(|peer| &peer.shared);
-        let intent = match shared {
-            Some(shared) => shared.intent.as_deref().map(Screened::new),
-            // A subject that has landed is about earlier work.
-            None => branch.standing.subject.clone().filter(|_| !branch.has_landed()),
-        };
-        Party {
-            name: branch.name.clone(),
-            role: branch.role,
-            revision: branch.revision(),
-            worktree: branch.worktree.as_ref().map(|worktree| worktree.root.clone()),
-            place: self.place_of(branch),
-            machine: shared.map(|shared| shared.machine.clone()),
-            intent,
-            is_committed: edited_at.is_none(),
-            changed_at: edited_at.unwrap_or(shared.map_or(branch.committed_at, |it| it.committed_at)),
-            has_agent: false,
         }
     }
 

@@ -47,7 +47,10 @@ fn find(
         for (their_path, _) in theirs.iter().filter(|(_, other)| may_meet(summary, other)) {
             let paths = [path, their_path];
             for [our, their] in pairs(&input.ours().revision(path)?, &input.theirs().revision(their_path)?) {
-                let is_told = |it: &Finding| matches!(&it.detail, Detail::Duplicate(twins) if it.path == *path && twins.names[0] == our.name);
+                let is_told = |finding: &Finding| match &finding.detail {
+                    Detail::Duplicate(twins) => finding.path == *path && twins.names[0] == our.name,
+                    _ => false,
+                };
                 if !found.findings.iter().any(is_told) && are_both_kept(input, paths, [&our, &their])? {
                     let twins = Twins {
                         lines: [our.line, their.line],

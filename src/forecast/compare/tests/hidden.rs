@@ -1,7 +1,10 @@
 //! The findings that git passes in silence.
 
-use super::{NOTHING, Project};
-use crate::forecast::{Detail, SequencePlace, TakenNumber, Undone, WayBack};
+use super::{NOTHING, Project, describe};
+use crate::{
+    forecast::{Detail, Kind, Question, SequencePlace, TakenNumber, Undone, WayBack},
+    git::Freshness,
+};
 
 const REPORT: &str = "\
 def report(rows):
@@ -109,6 +112,16 @@ fn one_name_added_twice_to_a_file_is_a_duplicate() {
     assert_eq!(project.found("a", "b"), ["duplicate report.py:1"]);
     project.replace("b", "report.py", "find_shelf", "find_label");
     assert_eq!(project.found("a", "b"), NOTHING);
+}
+
+#[test]
+fn a_function_that_has_landed_at_another_place_would_be_added_twice() {
+    let project = Project::with(&[("report.py", REPORT)]);
+    project.write("a", "report.py", &format!("{HELPER}\n\n{REPORT}"));
+    project.write("main", "report.py", &format!("{REPORT}\n\n{HELPER}"));
+    ["a", "main"].iter().for_each(|worktree| project.commit(worktree, "Add a helper"));
+    let named = Question { counts_landed_work: true, ..Question::new(&Kind::ALL, Freshness::Exact) };
+    assert_eq!(describe(&project.ask(["a", "main"], &named)), ["duplicate report.py:1"]);
 }
 
 #[test]

@@ -51,7 +51,7 @@ impl<'a> Numbered<'a> {
         let numbers = BTreeSet::from_iter(entries.iter().map(|(number, _)| *number));
         let (first, last) = (numbers.first().copied().unwrap_or(1), numbers.last().copied().unwrap_or(0));
         let is_dense = (last + 1 - first) as usize <= 2 * numbers.len();
-        let is_unique = 5 * numbers.len() >= 4 * entries.len();
+        let is_unique = 3 * numbers.len() >= 2 * entries.len();
         let is_counter =
             self.digits.starts_with('0') || self.rest.starts_with("__") || (first == 1 && last > 0);
         let is_year = (1900..2100).contains(&self.number) && numbers.len() < 100;
@@ -121,6 +121,7 @@ mod tests {
     fn a_taken_number_gets_the_next() {
         for (earlier, ours, theirs, free) in [
             ("001_a.sql 002_b.sql", "003_c.sql", "003_d.sql", "004_c.sql"),
+            ("01_a.py 02_b.py 02_c.py 03_merge.py", "04_d.py", "04_e.py", "05_d.py"),
             ("", "0001_c.py", "0001_d.py", "0002_c.py"),
             ("1_a.up.sql 1_a.down.sql", "2_c.up.sql", "2_d.down.sql", "3_c.up.sql"),
             ("V8__a.sql V9__b.sql", "V10__c.sql", "V10__d.sql", "V11__c.sql"),

@@ -15,7 +15,7 @@ use crate::{
     library::TraceStore,
     notes::{
         area::Area,
-        mark::{Bearing, Entry, Mark, MoveGuess},
+        mark::{Bearing, Entry, Mark},
     },
 };
 
@@ -97,9 +97,9 @@ fn of_files(
             if missing.contains_key(former.area.key())
                 && former.last_seq(|it| files.confirms(it)) == Some(i64::MAX)
             {
-                // The next edit would hide a move that only content shows. The view is right without a record.
-                if let Some(MoveGuess::Moved { old, new, .. }) = former.presumed_move() {
-                    let _ = store.engine.record_moves(vec![(old, new)]);
+                // An edit could hide a move that git has yet to record. The view is right even if this write fails.
+                if former.presumed_move().is_some() || listing.untracked.iter().any(|it| it == new.path()) {
+                    let _ = store.engine.record_moves(vec![(former.area.clone(), new.clone())]);
                 }
                 destinations.insert(former.area.key().to_owned(), new.clone());
             }

@@ -16,10 +16,11 @@ use super::population::Population;
 use super::replica::{Connection, Replica};
 use super::store::Store;
 use crate::output::excerpt;
+use crate::summary::mean;
 
 /// Each call becomes a script, and pgbench takes at most 128.
-const CALLS: usize = 100;
-const CLIENTS: &str = "16";
+const CALLS: usize = 40;
+const CLIENTS: &str = "8";
 /// A server does not wait for the end of a read, so the log may be a moment behind.
 const LOG_DELAY: Duration = Duration::from_millis(20);
 
@@ -39,8 +40,9 @@ pub fn measure(bench: &Bench, store: Store, url: &str, log: &Path, population: &
 
     let mut pgbench = Command::new("pgbench");
     pgbench.env("PGOPTIONS", String::from_iter(settings));
-    let seconds = bench.args.seconds.as_secs().max(1).to_string();
+    let seconds = bench.args.seconds.as_secs().saturating_mul(2).max(4).to_string();
     pgbench.args(["--no-vacuum", "--protocol", "prepared", "--client", CLIENTS, "--time", &seconds]);
+    pgbench.args(["--progress", "1"]);
     for turn in 0..CALLS {
         let (tool, arguments) = MIX[turn % MIX.len()].request(population, turn);
         connection.call(&replica.url, tool, &arguments)?;
@@ -50,9 +52,11 @@ pub fn measure(bench: &Bench, store: Store, url: &str, log: &Path, population: &
     }
     let output = pgbench.arg(url).output().context("could not run pgbench")?;
     ensure!(output.status.success(), "pgbench failed: {}", excerpt(&String::from_utf8_lossy(&output.stderr)));
-    let said = String::from_utf8_lossy(&output.stdout);
-    let rate = said.lines().find_map(|line| line.strip_prefix("tps = ")?.split(' ').next()?.parse().ok());
-    rate.context("pgbench gave no rate")
+    let (said, progress) =
+        (String::from_utf8_lossy(&output.stderr), Regex::new(r"progress: .* s, ([\d.]+) tps")?);
+    let rates = Vec::from_iter(progress.captures_iter(&said).filter_map(|it| it[1].parse::<f64>().ok()));
+    // The first half goes to planning each statement once for each client.
+    mean(&rates[rates.len() / 2..]).context("pgbench gave no rate")
 }
 
 /// The logged statements, with their parameters filled in.

@@ -36,7 +36,7 @@ pub(super) struct Scans {
     /// Each worktree's scan, and whether this look has made sure that it is exact.
     loaded: Memo<PathBuf, (Rc<Scan>, bool)>,
     files: Memo<(PathBuf, RepoPath), Option<Uncommitted>>,
-    /// The sizes of the indexes of the worktrees that this look has walked.
+    /// The sizes of the indexes of the other worktrees that this look has walked.
     walked_bytes: Cell<u64>,
     has_renewed_a_large_scan: Cell<bool>,
 }

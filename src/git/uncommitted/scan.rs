@@ -20,8 +20,9 @@ use crate::{
 
 /// The index of about 5,000 files. Looking at every file of a larger worktree would be too slow for each event.
 const LARGE_INDEX: u64 = 500_000;
-/// One look walks worktrees until their indexes come to this size, and takes the rest for large ones.
-const MOST_WALKED_BYTES: u64 = 2 * LARGE_INDEX;
+/// One look walks other worktrees until their indexes come to this size, and takes the rest for large ones. Where
+/// an agent works, its own hooks keep the scan fresh.
+const MOST_WALKED_BYTES: u64 = 150_000;
 /// How long the scan of a large worktree serves.
 const SCAN_LIFE: Nanos = 30_000_000_000;
 
@@ -78,8 +79,9 @@ impl Repository {
         }
         let (size, walked) = (index_size(worktree), &self.scans.walked_bytes);
         let is_exact_asked = freshness == Freshness::Exact;
-        if size <= LARGE_INDEX && (is_exact_asked || walked.get() + size <= MOST_WALKED_BYTES) {
-            walked.set(walked.get() + size);
+        let is_always_walked = is_exact_asked || worktree.root == self.git.root;
+        if size <= LARGE_INDEX && (is_always_walked || walked.get() + size <= MOST_WALKED_BYTES) {
+            walked.set(walked.get() + if is_always_walked { 0 } else { size });
             if scan.began_at > 0 && scan.is_current(&worktree.root) {
                 self.scans.loaded.put(worktree.root.clone(), (scan.clone(), true));
                 return Ok(scan);

@@ -122,7 +122,9 @@ impl Forecast {
             let moves = self.repo.reflog(&self.repo.git, &format!("refs/heads/{}", branch.name));
             moves.is_ok_and(|moves| moves.iter().any(|entry| entry.to == tip))
         };
-        if named.iter().any(|branch| is_among_them(branch) || was_there(branch)) {
+        // Every branch was once at the commit of the default branch that it started from.
+        let is_tip_unlanded = !self.repo.holds(&self.index.trunk, tip)?;
+        if named.iter().any(|branch| is_among_them(branch) || (is_tip_unlanded && was_there(branch))) {
             return Ok(true);
         }
         if named.iter().any(|branch| !branch.has_landed() && !branch.is_trunk) {

@@ -14,11 +14,11 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::{landed::Caveat, party::Party};
 pub(super) use self::{
     index::BranchIndex,
     standing::{ChangedFile, Standing},
 };
+pub(crate) use self::{landed::Caveat, party::Party};
 use super::{Checked, Forecast, peers::PeerWork};
 use crate::{
     base::time::Millis,

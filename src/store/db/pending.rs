@@ -7,11 +7,13 @@ use std::ops::Range;
 use super::{Param, SqlRow, Tx};
 use crate::base::error::Result;
 
+type RowReader<T> = Box<dyn Fn(&dyn SqlRow) -> T>;
+
 /// The answer to a query that was asked once for each of some lists of parameters.
 #[must_use]
 pub(crate) enum Pending<T> {
     Ready(Result<Vec<Vec<T>>>),
-    Queued(Range<usize>, Box<dyn Fn(&dyn SqlRow) -> T>),
+    Queued(Range<usize>, RowReader<T>),
 }
 
 impl<T> Pending<T> {

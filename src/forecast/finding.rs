@@ -111,7 +111,7 @@ impl Finding {
 
     /// The same finding from the side that a person would look at: the one that has the use, or that has the file
     /// where git would report it.
-    pub(crate) fn as_reported(self) -> Self {
+    pub(crate) fn into_reported(self) -> Self {
         let (path, detail) = match self.detail {
             Detail::Conflict(conflict) if conflict.is_reported_at_their_path() => {
                 (conflict.file.theirs.path.clone(), Detail::Conflict(conflict.flipped()))

@@ -17,12 +17,15 @@ use super::{
 };
 use crate::git::{CommitId, Entry, Freshness, RepoPath, TreeChange};
 
+/// The old and the new path of each moved file.
+type Renames = Vec<(RepoPath, RepoPath)>;
+
 pub(super) struct MergeInput<'a> {
     pub(super) forecast: &'a Forecast,
     pub(super) question: &'a Question,
     snapshots: [&'a Snapshot<'a>; 2],
     base: OnceCell<Checked<MergeBase>>,
-    renames: [OnceCell<Checked<Vec<(RepoPath, RepoPath)>>>; 2],
+    renames: [OnceCell<Checked<Renames>>; 2],
     file_merges: OnceCell<Checked<Vec<Checked<FileMerge>>>>,
 }
 

@@ -77,7 +77,7 @@ impl Forecast {
         }
         overview.found.append(self.compare_pairs(&pairs, question, on_progress));
         overview.found.findings =
-            std::mem::take(&mut overview.found.findings).into_iter().map(|it| it.as_reported()).collect();
+            std::mem::take(&mut overview.found.findings).into_iter().map(|it| it.into_reported()).collect();
 
         for (branch, _) in &sides {
             let parent = overview.found.unless_incomplete(self.parent_of(branch)).flatten();

@@ -87,7 +87,7 @@ impl BranchLook {
         let mut found = forecast.compare_pairs(&pairs, &question(), &|_, _| {});
         // What the default branch has committed is in each remote branch's own row.
         found.findings.retain(|finding| !finding.ours.has_landed());
-        found.findings = found.findings.into_iter().map(|finding| finding.as_reported()).collect();
+        found.findings = found.findings.into_iter().map(|finding| finding.into_reported()).collect();
         self.add_found(&found);
         Ok(())
     }

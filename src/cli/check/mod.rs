@@ -115,7 +115,7 @@ fn compare_all(report: &mut Report, forecast: &Forecast, revisions: &[Branch]) {
         for theirs in trunks.chain(earlier.map(|earlier| forecast.snapshot(earlier))) {
             let on_disk = compare(&forecast.snapshot(revision), &theirs, &question);
             let mut mended = mended_on_disk(forecast, revision, &theirs, &on_disk);
-            report.mended_on_disk.extend(mended.findings.drain(..).map(Finding::as_reported));
+            report.mended_on_disk.extend(mended.findings.drain(..).map(Finding::into_reported));
             found.append(on_disk);
             found.append(mended);
             found.unless_incomplete(branches::add_merge_notes(
@@ -126,5 +126,5 @@ fn compare_all(report: &mut Report, forecast: &Forecast, revisions: &[Branch]) {
         }
     }
     report.omissions = omissions(&found.incomplete);
-    report.findings = found.findings.into_iter().map(Finding::as_reported).collect();
+    report.findings = found.findings.into_iter().map(Finding::into_reported).collect();
 }

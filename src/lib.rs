@@ -1,4 +1,4 @@
-//! Warns coding agents of merge conflicts before they edit, and brings them each other's notes.
+//! Tells coding agents what the others' branches and notes mean for their own work.
 //!
 //! A [`TraceStore`] holds traces, which fade, and claims, which lapse. Any number of processes may
 //! share one. A [`Server`] offers a store to MCP clients.

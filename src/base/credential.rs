@@ -18,7 +18,7 @@ const PREFIXES: &[(&str, usize, &str)] = &[
 
 /// The endings of names whose value is a password or a key, without their `_` and `-`.
 const PASSWORD_NAMES: &str = "password passwd passphrase";
-const SECRET_NAMES: &str = "pwd secret token apikey accesskey secretkey privatekey secretkeybase";
+const SECRET_NAMES: &str = "pwd secret token apikey accesskey accountkey secretkey privatekey secretkeybase";
 
 /// Files of these names, or with these endings, hold nothing but secrets.
 const SECRET_FILES: &str = ".env .envrc .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .dev.vars credentials \
@@ -29,6 +29,10 @@ const SECRET_ENDINGS: &str =
 const SAMPLE_ENDINGS: &str = ".example .sample .template .dist";
 /// A line of a key in PEM's form has 64 characters, and one of OpenSSH's has 70.
 const LINE_OF_A_KEY: std::ops::RangeInclusive<usize> = 60..=76;
+
+const SHORTEST_SECRET: usize = 7;
+/// In `API_KEY: &'static str = "…"` the name is the third word before its value.
+const WORDS_TO_THE_NAME: usize = 3;
 
 /// Someone else's text that has passed the screen for credentials: code, a subject, a plan or a merge note.
 /// Findings hold no other sort, so nothing reaches a model, a page, the log or a shared store unscreened.
@@ -70,7 +74,9 @@ pub(crate) fn in_text(text: &str) -> Option<&'static str> {
         (has_private_key as fn(&str) -> bool, "a private key"),
         (has_url_with_password, "a password in a URL"),
         (has_authorization, "an authorization header"),
-        (|text| has_assigned_secret(text) || has_secret_flag(text), "a password or key"),
+        (has_assigned_secret, "a password or key"),
+        (has_quoted_secret, "a password or key"),
+        (has_secret_flag, "a password or key"),
         (|text| text.contains("hooks.slack.com/services/T"), "a Slack webhook"),
     ];
     words
@@ -136,11 +142,7 @@ fn has_assigned_secret(text: &str) -> bool {
     text.match_indices(['=', ':']).chain(text.match_indices(" is ")).any(|(at, sign)| {
         let (before, after) = (text[..at].trim_end_matches(is_filler), &text[at + sign.len()..]);
         let name = before.trim_end_matches(|it| !is_filler(it)).strip_suffix(" for ").unwrap_or(before);
-        let is_among = |names: &str| {
-            let letters =
-                name.bytes().rev().filter(|byte| !b"_- ".contains(byte)).map(|it| it.to_ascii_lowercase());
-            names.split(' ').any(|ending| letters.clone().take(ending.len()).eq(ending.bytes().rev()))
-        };
+
         let value = || {
             after
                 .trim_start_matches(is_filler)
@@ -151,14 +153,44 @@ fn has_assigned_secret(text: &str) -> bool {
         // What an environment variable is set to is neither prose nor code.
         let is_variable =
             sign == "=" && !after.starts_with(' ') && name.ends_with(|it: char| it.is_ascii_uppercase());
-        if is_among(PASSWORD_NAMES) || name.ends_with("_PASS") {
+        if is_among(name, PASSWORD_NAMES) || name.ends_with("_PASS") {
             let is_word = || value().len() >= 8 && value().bytes().all(|it| it.is_ascii_alphanumeric());
             is_secret_value(value()) || (is_variable && is_word() && !is_placeholder(value()))
         } else {
-            (is_among(SECRET_NAMES) || (name.ends_with("_KEY") && value().len() >= 20))
+            (is_among(name, SECRET_NAMES) || (name.ends_with("_KEY") && value().len() >= 20))
                 && is_secret_value(value())
         }
     })
+}
+
+/// Code puts a type, a bracket or another sign between a name and its value, as in `API_KEY: str = "…"`,
+/// `getenv("DB_PASSWORD", "…")` and `<password>…</password>`.
+fn has_quoted_secret(text: &str) -> bool {
+    text.match_indices(['"', '\'', '>']).any(|(at, _)| {
+        let (before, after) = (&text[..at], &text[at + 1..]);
+        let Some(end) = after.find(['"', '\'', '<', '>']) else { return false };
+        let literal = &after[..end];
+        if literal.len() < SHORTEST_SECRET || literal.contains(char::is_whitespace) {
+            return false;
+        }
+        let is_named = |names: &str| {
+            let words = before.rsplit(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+            words.filter(|word| !word.is_empty()).take(WORDS_TO_THE_NAME).any(|word| is_among(word, names))
+        };
+        // A password may be a plain word, which only an assignment tells from a label.
+        let is_assigned_word =
+            before.trim_end().ends_with('=') && literal.bytes().all(|it| it.is_ascii_alphanumeric());
+        if is_secret_value(literal) {
+            is_named(PASSWORD_NAMES) || is_named(SECRET_NAMES)
+        } else {
+            is_assigned_word && !is_placeholder(literal) && is_named(PASSWORD_NAMES)
+        }
+    })
+}
+
+fn is_among(name: &str, endings: &str) -> bool {
+    let letters = name.bytes().rev().filter(|byte| !b"_- ".contains(byte)).map(|it| it.to_ascii_lowercase());
+    endings.split(' ').any(|ending| letters.clone().take(ending.len()).eq(ending.bytes().rev()))
 }
 
 /// `--password hunter22` or `curl -u admin:hunter22`.
@@ -194,7 +226,9 @@ fn is_secret_value(value: &str) -> bool {
             run.trim_end_matches(|it: char| it.is_ascii_digit()).bytes().all(|it| it.is_ascii_lowercase())
         })
         && !value.ends_with(|it: char| it.is_ascii_digit());
-    !is_code && !is_placeholder(value) && (is_long_run || (value.len() >= 7 && has_digit && !is_phrase))
+    !is_code
+        && !is_placeholder(value)
+        && (is_long_run || (value.len() >= SHORTEST_SECRET && has_digit && !is_phrase))
 }
 
 fn is_placeholder(value: &str) -> bool {
@@ -235,6 +269,15 @@ mod tests {
             "curl -u admin:Tr0ub4dor3",
             "https://0a1b2c3d4e5f6a7b8c9d0e1f@host/x.git",
             "The password for staging: Tr0ub4dor3",
+            r#"API_KEY: str = "0a1b2c3d4e""#,
+            r#"const API_KEY: &'static str = "0a1b2c3d4e";"#,
+            r#"apiKey := "0a1b2c3d4e""#,
+            r#"os.environ["API_KEY"] = "0a1b2c3d4e""#,
+            "'password' => 'Tr0ub4dor3',",
+            r#"getenv("DB_PASSWORD", "Tr0ub4dor3")"#,
+            "<password>Tr0ub4dor3</password>",
+            r#"db_password = "correcthorse""#,
+            "AccountName=shop;AccountKey=0a1b2c3d4e5f;",
         ];
         let pem = ["-----BEGIN RSA", "PRIVATE KEY-----"].join(" ");
         for text in keys
@@ -257,6 +300,7 @@ mod tests {
             "Broken since 81f329a0c1d2e3f405162738495a6b7c8d9e0f1a, see 641115aa-1b2c-4d3e-8f90-a1b2c3d4e5f6",
             "npm_config_user_agent_and_more_words sk-learn-compatible-estimator-interface task-1234567890123456789012345",
             "The secret is 32bytes long; CACHE_KEY=users_v2, PGPASSWORD=$PASS docker run -u 1000:1000",
+            r#"token = load("config_v2.json"); password = form.get("password"); secret = env["APP_SECRET"]"#,
             "Keys start with ghp_ or AKIA; -----BEGIN CERTIFICATE----- is public",
         ] {
             assert_eq!(in_text(text), None, "{text}");

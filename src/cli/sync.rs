@@ -12,7 +12,7 @@ use super::{
 use crate::{
     base::text::{counted, excerpt},
     notes::{pin::Role, trace::short_id},
-    project::PathStart,
+    project::{PathStart, config::Config},
     sync::{Exchange, NamedNote, NoteChanges, NoteScreen, REF, SyncOutcome, SyncRemote},
 };
 
@@ -45,7 +45,8 @@ pub(super) fn run(context: &Context, args: &SyncArgs) -> failure::Outcome {
     }
     let host = gethostname::gethostname();
     let screen =
-        NoteScreen::new(&git.root, &git.worktrees(), locator.home.as_deref(), &host.to_string_lossy());
+        NoteScreen::new(&git.root, &git.worktrees(), locator.home.as_deref(), &host.to_string_lossy())
+            .with_config(Config::of(git));
     let exchange = Exchange { store: &store, remote: &remote, screen: &screen };
     let outcome = if args.dry_run { exchange.preview() } else { exchange.run(|| context.store()) }?;
     context.show(&outcome, || report(&outcome, &remote.name(), args.dry_run))

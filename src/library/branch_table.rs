@@ -5,7 +5,10 @@ use std::{collections::BTreeSet, path::PathBuf};
 use crate::{
     PROGRAM,
     advice::words::{branches::update_command, report::first_file},
-    base::text::{excerpt, is_invisible, one_line, shell_word},
+    base::{
+        credential::is_secret_file,
+        text::{excerpt, is_invisible, one_line, shell_word},
+    },
     forecast::{
         Branch, BranchState, Caveat, Checked, Comparison, Finding, Forecast, Incomplete, Kind, MergeNote,
         Party, Question, Readiness, Role, Snapshot, compare,
@@ -24,6 +27,9 @@ pub(crate) struct BranchRow {
     caveat: Option<Caveat>,
     /// Its worktree has files that differ from its commit.
     pub(crate) is_dirty: bool,
+    /// One of those files is of a sort that holds secrets.
+    has_secret_file: bool,
+
     /// A merge, rebase, pick or revert has stopped in its worktree.
     pub(crate) is_stopped: bool,
     /// How many of the default branch's commits it lacks.
@@ -105,7 +111,8 @@ pub(crate) fn mended_on_disk(
     found: &Comparison,
 ) -> Comparison {
     let (ours, mut mended) = (forecast.snapshot(branch), Comparison::default());
-    let is_dirty = mended.unless_incomplete(is_dirty(forecast, branch)) == Some(true);
+    let is_dirty =
+        mended.unless_incomplete(uncommitted_paths(forecast, branch)).is_some_and(|paths| !paths.is_empty());
     if is_dirty && !branch.has_landed() {
         mended = compare(&ours.committed(), theirs, &Question::new(&Kind::ALL, Freshness::Exact));
     }
@@ -116,8 +123,11 @@ pub(crate) fn mended_on_disk(
     mended
 }
 
-fn is_dirty(forecast: &Forecast, branch: &Branch) -> Checked<bool> {
-    Ok(branch.worktree.is_some() && !forecast.snapshot(branch).layered_paths(Freshness::Exact)?.is_empty())
+fn uncommitted_paths(forecast: &Forecast, branch: &Branch) -> Checked<BTreeSet<RepoPath>> {
+    match branch.worktree {
+        Some(_) => forecast.snapshot(branch).layered_paths(Freshness::Exact),
+        None => Ok(BTreeSet::new()),
+    }
 }
 
 /// The merge notes that bear on a branch: its own, and those that others wrote about it.
@@ -163,6 +173,7 @@ fn row(forecast: &Forecast, readiness: Readiness<'_>, team: &Team) -> Checked<Br
     let (mut party, files) =
         work.map_or_else(|| (forecast.party(branch, None), Vec::new()), |work| (work.by, work.files));
     party.introduce(team);
+    let uncommitted = uncommitted_paths(forecast, branch)?;
     let mut row = BranchRow {
         party,
         state,
@@ -172,7 +183,8 @@ fn row(forecast: &Forecast, readiness: Readiness<'_>, team: &Team) -> Checked<Br
         } else {
             None
         },
-        is_dirty: is_dirty(forecast, branch)?,
+        is_dirty: !uncommitted.is_empty(),
+        has_secret_file: uncommitted.iter().any(|path| is_secret_file(path)),
         is_stopped: branch.operation.is_some(),
         behind: branch.standing.fork.behind,
         parent,
@@ -181,7 +193,7 @@ fn row(forecast: &Forecast, readiness: Readiness<'_>, team: &Team) -> Checked<Br
         merge_notes: if has_landed { Vec::new() } else { merge_notes(forecast, branch) },
         next: None,
     };
-    row.next = if needs_commit { Some(commit(branch)) } else { next_step(forecast, branch, &row) };
+    row.next = if needs_commit { Some(commit(branch, &row)) } else { next_step(forecast, branch, &row) };
     Ok(row)
 }
 
@@ -198,7 +210,7 @@ fn next_step(forecast: &Forecast, branch: &Branch, row: &BranchRow) -> Option<St
         BranchState::Landed if row.caveat.is_some() && branch.worktree.is_none() => None,
         BranchState::Landed if matches!(row.caveat, Some(Caveat::Reverted(_))) => None,
         BranchState::Landed => removal(forecast, branch),
-        BranchState::Uncommitted => Some(commit(branch)),
+        BranchState::Uncommitted => Some(commit(branch, row)),
         // No command relates a history that has nothing in common with the default branch.
         BranchState::Conflicts if branch.standing.fork.bases.is_empty() => None,
         BranchState::Conflicts => update(forecast, branch, row),
@@ -208,9 +220,10 @@ fn next_step(forecast: &Forecast, branch: &Branch, row: &BranchRow) -> Option<St
     }
 }
 
-/// The editor opens with the branch's name as a first message.
-fn commit(branch: &Branch) -> String {
-    format!("git add -A && git commit -e -m {}", branch.revision())
+/// The editor opens with the branch's name as a first message. Beside a file of secrets, the person picks what to add.
+fn commit(branch: &Branch, row: &BranchRow) -> String {
+    let which = if row.has_secret_file { "-i" } else { "-A" };
+    format!("git add {which} && git commit -e -m {}", branch.revision())
 }
 
 /// git refuses to merge or rebase over uncommitted changes, and needs a worktree to do it in.
@@ -223,7 +236,7 @@ fn update(forecast: &Forecast, branch: &Branch, row: &BranchRow) -> Option<Strin
     let update = update_command(&update);
     Some(match branch.worktree {
         None => format!("git switch {} && {update}", idle_name(forecast, branch)?),
-        Some(_) if row.is_dirty => format!("{} && {update}", commit(branch)),
+        Some(_) if row.is_dirty => format!("{} && {update}", commit(branch, row)),
         Some(_) => update,
     })
 }

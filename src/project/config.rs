@@ -93,18 +93,28 @@ impl Config {
         if is_own { own } else { git.main_root().join(FILE_NAME) }
     }
 
+    /// A branch that the main worktree's file ignores stays private, even if its own copy of the file is older.
+    pub(crate) fn of(git: &Git) -> Self {
+        let (path, main_path) = (Self::path(git), git.main_root().join(FILE_NAME));
+        let mut config = Self::from_file(&path);
+        if path != main_path {
+            config.ignore_branches.extend(Self::from_file(&main_path).ignore_branches);
+        }
+        config
+    }
+
     /// The settings that can be read, and the defaults for the rest. A fault never makes it share more: a key that
     /// cannot be read may have been the one that keeps plans private.
-    pub(crate) fn of(git: &Git) -> Self {
-        let (path, mut config) = (Self::path(git), Self::default());
-        let document = match read(&path) {
+    fn from_file(path: &Path) -> Self {
+        let mut config = Self::default();
+        let document = match read(path) {
             Ok(document) => document,
             Err(fault) => return Self { read_plans: false, fault: Some(fault), ..config },
         };
         for (key, item) in document.iter() {
             let Err(reason) = config.set(key, item) else { continue };
             let place = document.key(key).and_then(|key| key.span()).map_or(0, |span| span.start);
-            config.fault.get_or_insert_with(|| invalid(&path, document.raw(), place, &reason));
+            config.fault.get_or_insert_with(|| invalid(path, document.raw(), place, &reason));
             config.read_plans &=
                 document.get("read_plans").is_some_and(|plans| plans.as_bool() == Some(true));
         }

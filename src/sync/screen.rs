@@ -8,6 +8,7 @@ use super::format;
 use crate::{
     base::{credential, time::Millis},
     notes::trace::{Origin, Trace},
+    project::config::Config,
 };
 
 const SOME_PATH: &str = "<path>/";
@@ -23,6 +24,7 @@ pub(crate) struct NoteScreen {
     folders: Vec<(String, &'static str)>,
     /// In lower case, the longest first.
     hosts: Vec<String>,
+    config: Config,
 }
 
 impl NoteScreen {
@@ -36,7 +38,12 @@ impl NoteScreen {
         let host = host.to_ascii_lowercase();
         let names = [&host, host.split('.').next().unwrap_or_default()].into_iter();
         let hosts = names.filter(|name| !["", "localhost"].contains(name)).map(str::to_owned).collect();
-        Self { root: root.to_owned(), folders, hosts }
+        Self { root: root.to_owned(), folders, hosts, config: Config::default() }
+    }
+
+    /// The name of a branch that the project's settings ignore stays on this machine.
+    pub(crate) fn with_config(self, config: Config) -> Self {
+        Self { config, ..self }
     }
 
     /// The note as others get it, and whether its text was edited; or why it is held back.
@@ -59,7 +66,7 @@ impl NoteScreen {
             metadata: self.metadata(&note.metadata),
             origin: Origin {
                 fingerprint: *fingerprint,
-                branch: if_clean(branch),
+                branch: if self.config.ignores_branch(branch) { String::new() } else { if_clean(branch) },
                 holder: String::new(),
                 head: head.clone(),
                 anchor: if anchor.len() <= format::ANCHOR_BYTES { if_clean(anchor) } else { String::new() },

@@ -114,7 +114,7 @@ impl Workspace {
     }
 
     pub fn end(&self, agent: &str) -> Result<()> {
-        // Only a conflict with another line of work holds an agent back, and a team shares one worktree.
+        // Only a conflict with another branch holds an agent back, and a team shares one worktree.
         let reason = self.fire(agent, &Event::Stop)?.refusal;
         ensure!(reason.is_none(), "the hook held {agent} back: {}", reason.unwrap_or_default());
         self.fire(agent, &Event::End).map(drop)

@@ -27,7 +27,7 @@ impl Checkout {
             &target.to_string_lossy(),
         ];
         git(repo, &args)?;
-        // Hooks would take the source's branches for other lines of work.
+        // Hooks would take the source's branches for work in progress.
         git(&root, &["remote", "remove", "origin"])?;
         // Filters such as Git LFS would fetch content, and line endings must not depend on the user's settings.
         std::fs::create_dir_all(root.join(".git/info"))?;

@@ -11,7 +11,7 @@ use super::{Bench, Section};
 use crate::hook::{self, Answer, Event, ToolUse};
 use crate::output::name_of;
 
-/// A cold start is given up after this many reads that left a line of work out.
+/// A cold start is given up after this many reads that left a branch out.
 const MOST_COLD_READS: usize = 100;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -126,7 +126,7 @@ impl<'a> Scene<'a> {
             }
         }
         let cold = self.row("cold events", times.into_iter());
-        report.check("crowd: lines of work never named".into(), pending.len() as f64, Target::AtMost(0.0));
+        report.check("crowd: branches never named".into(), pending.len() as f64, Target::AtMost(0.0));
         if pending.is_empty() {
             report.check("crowd: cold events until complete".into(), 1.0 + fruitless as f64, None);
         }

@@ -1,4 +1,4 @@
-//! A generated repository in which many lines of work are under way.
+//! A generated repository in which many branches are under way.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -26,7 +26,7 @@ pub struct Plan {
     pub branches: usize,
 }
 
-/// A line of work, and a file that only it changes.
+/// A branch, and a file that only it changes.
 pub struct Probe {
     pub branch: String,
     pub file: String,

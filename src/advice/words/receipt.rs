@@ -43,7 +43,7 @@ fn missing_place(trace: &Trace) -> Option<String> {
 fn credential(trace: &Trace) -> Option<String> {
     let (sort, id) = (trace.credential()?, word(trace.short_id()));
     Some(format!(
-        "{id} seems to hold a credential ({sort}). Every agent here can read it, and sync will hold it back. \
+        "{id} seems to hold a credential ({sort}). Whoever uses this store can read it, though sync holds it back. \
          If it is a secret, replace the note with one that says where it is kept."
     ))
 }
@@ -64,7 +64,7 @@ pub(crate) fn claimed(outcome: &ClaimOutcome) -> String {
         return if edits.len() == 0 {
             granted
         } else {
-            format!("{granted}. Others are at work there, and edited {}", list(edits, "; "))
+            format!("{granted}. Others edited there lately: {}", list(edits, "; "))
         };
     }
     format!("Not granted: {}", list(outcome.held_by.iter().map(|held| holding(held, now)), "; "))

@@ -9,7 +9,7 @@ use axum::{
     Extension, Json,
     body::{Body, HttpBody},
     extract::{Request, State},
-    http::{HeaderMap, Method, StatusCode, header},
+    http::{Method, StatusCode, Version, header, request::Parts},
     middleware::Next,
     response::{IntoResponse, Response},
 };
@@ -26,7 +26,15 @@ use crate::{
 };
 
 /// A proxy that rewrites `Host` needs no `--allow-host`. It shows in these, and its callers need a token.
-const PROXY_HEADERS: [&str; 4] = ["forwarded", "x-forwarded-for", "x-real-ip", "via"];
+const PROXY_HEADERS: [&str; 7] = [
+    "forwarded",
+    "x-forwarded-for",
+    "x-forwarded-host",
+    "x-forwarded-proto",
+    "x-real-ip",
+    "cf-connecting-ip",
+    "via",
+];
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -118,7 +126,7 @@ pub(super) async fn admit(
         if head.method == Method::OPTIONS {
             return Ok(Response::default());
         }
-        let store = check_token(&state, &entry, &head.headers).await?;
+        let store = check_token(&state, &entry, &head).await?;
         head.extensions.insert(store);
         Ok::<_, HttpRefusal>(batch::pass_on(head, read_body(body).await?, next).await)
     };
@@ -131,10 +139,10 @@ pub(super) async fn admit(
 async fn check_token(
     state: &ServerState,
     entry: &RequestLog,
-    headers: &HeaderMap,
+    head: &Parts,
 ) -> Result<TraceStore, HttpRefusal> {
     let (store, reach) = (state.store.clone(), state.settings.reach);
-    if let Some(credentials) = headers.get(header::AUTHORIZATION) {
+    if let Some(credentials) = head.headers.get(header::AUTHORIZATION) {
         let secret = match credentials.to_str().ok().and_then(|text| text.split_once(' ')) {
             Some((scheme, secret)) if scheme.eq_ignore_ascii_case("bearer") => secret.trim().to_owned(),
             _ => return Err(NO_TOKEN),
@@ -145,7 +153,7 @@ async fn check_token(
         entry.set("token", token.name);
         entry.set("project_number", store.engine.direct().map_or(0, |engine| engine.project_number()));
         Ok(store)
-    } else if PROXY_HEADERS.iter().any(|name| headers.contains_key(*name)) {
+    } else if is_from_proxy(head) {
         Err(NO_TOKEN)
     } else if state.needs_token.load(Ordering::Relaxed)
         || use_database(entry, move || store.engine.direct()?.ever_had_token(reach)).await?
@@ -155,6 +163,11 @@ async fn check_token(
     } else {
         state.store.for_anyone().map_err(|_| NO_DATABASE)
     }
+}
+
+/// A bare `proxy_pass` in nginx adds no header, but speaks HTTP/1.0, which no client of MCP does.
+fn is_from_proxy(head: &Parts) -> bool {
+    head.version == Version::HTTP_10 || PROXY_HEADERS.iter().any(|name| head.headers.contains_key(*name))
 }
 
 /// Reads the whole body, in bounded time and memory.

@@ -55,7 +55,9 @@ fn without_a_token_only_loopback_is_served() {
 fn a_proxys_caller_needs_a_token_even_once_the_store_has_lost_them() {
     let (dir, call) = (Dir::plain(), super::message("sense_environment", json!({"area": "."})));
     let open = Replica::start(&dir, &[]);
-    assert_eq!(open.send("POST /mcp", &[("X-Forwarded-For", "192.0.2.1")], &call).status, 401);
+    for header in ["X-Forwarded-For", "X-Forwarded-Host", "CF-Connecting-IP"] {
+        assert_eq!(open.send("POST /mcp", &[(header, "192.0.2.1")], &call).status, 401);
+    }
     assert_eq!(open.sense(None).status, 200);
 
     create(&dir, &["ci"]);

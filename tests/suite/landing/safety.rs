@@ -105,3 +105,13 @@ fn a_shallow_clone_does_not_look_all_clear() {
     shallow.run(&["conflicts"]).fails(2, "git fetch --unshallow");
     assert_has(&shallow.run(&["status"]).stderr, "git fetch --unshallow");
 }
+
+#[test]
+fn a_file_of_secrets_is_never_added_unseen() {
+    let repo = project();
+    let work = repo.worktree("work");
+    set(&work, 10, "changed");
+    assert_has(row(&repo, "work")["next"].as_str().unwrap(), "git add -A");
+    work.write(".env", "NAME=value\n");
+    assert_has(row(&repo, "work")["next"].as_str().unwrap(), "git add -i");
+}

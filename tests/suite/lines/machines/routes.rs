@@ -1,4 +1,4 @@
-//! The routes for lines of work, with tokens that may do less and lines that our program did not write.
+//! The routes for branches, with tokens that may do less and branches that our program did not write.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 

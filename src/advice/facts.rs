@@ -148,7 +148,7 @@ pub(crate) struct MergeFacts {
     pub(crate) stop: Option<StoppedMerge>,
     pub(crate) notes: Vec<MergeNote>,
     /// The two sides of a merge that has ended, and the functions that both changed and git merged without asking.
-    pub(crate) overlaps: Option<([CommitId; 2], Vec<(RepoPath, String)>)>,
+    pub(crate) overlaps: Option<([CommitId; 2], Vec<FunctionInFile>)>,
     /// The taken numbers, broken uses and doubled names that come of joining the two sides.
     pub(crate) clashes: Vec<Finding>,
     pub(crate) undone: Vec<(RepoPath, Undone)>,
@@ -185,3 +185,6 @@ impl SharedFile {
         file.map_or(&self.path, |file| &file.base.path)
     }
 }
+
+/// A file, and the name of a function in it.
+pub(crate) type FunctionInFile = (RepoPath, String);

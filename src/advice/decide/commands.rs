@@ -38,14 +38,14 @@ pub(super) fn guard(reply: &mut Reply<'_>) {
     }
 
     let call = reply.kind().work().map(|touched| &touched.call);
-    match facts.unchecked.zip(call.map(notices::of_unchecked_command)) {
-        Some(((step, true), notice)) if refuses => {
-            if reply.is_new_warning(notice, ".") {
-                reply.deny(words::unchecked(step), vec![notice]);
-            }
-        }
-        Some(_) => admit(reply, words::UNGUARDED),
-        None => {}
+    let Some(((step, is_destructive), notice)) = facts.unchecked.zip(call.map(notices::of_unchecked_command))
+    else {
+        return;
+    };
+    if !(is_destructive && refuses) {
+        admit(reply, words::UNGUARDED);
+    } else if reply.is_new_warning(notice, ".") {
+        reply.deny(words::unchecked(step), vec![notice]);
     }
 }
 

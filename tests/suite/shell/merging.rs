@@ -151,7 +151,8 @@ fn a_name_that_both_sides_added_is_told_when_the_default_branch_is_brought_in() 
         (fs::read_to_string(main.join(FILE)).unwrap(), "def cents(sum):\n    return RATE\n\n\n");
     tax.write(FILE, format!("{helper}{text}"));
     main.write(FILE, text.replace("def receipt", &format!("{}def receipt", helper.replace("RATE", "100"))));
-    [&tax, &main].into_iter().for_each(Dir::commit);
+    tax.commit();
+    main.commit();
     assert_has(
         &Agent::new(&tax, "merger").runs("git merge -q --no-edit main"),
         "Both sides added cents in till.py",

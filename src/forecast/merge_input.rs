@@ -29,9 +29,6 @@ pub(super) struct MergeInput<'a> {
     file_merges: OnceCell<Checked<Vec<Checked<FileMerge>>>>,
 }
 
-/// The old path and the new one of each file that a side has moved.
-type Renames = Vec<(RepoPath, RepoPath)>;
-
 /// One of the two snapshots, within a merge.
 #[derive(Clone, Copy)]
 pub(super) struct Side<'a> {

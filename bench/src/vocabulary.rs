@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(value_name = "REPOSITORY")]
     corpus: Vec<PathBuf>,
     /// The folder of the tables
-    #[arg(long, value_name = "DIR", default_value = "src/brief")]
+    #[arg(long, value_name = "DIR", default_value = "src/advice/words")]
     tables: PathBuf,
 }
 

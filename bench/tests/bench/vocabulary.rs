@@ -7,7 +7,8 @@ use crate::support::{Sandbox, failure, stdout};
 
 #[test]
 fn the_products_tables_are_what_the_generator_makes_of_their_words() {
-    let (sandbox, tables) = (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../src/brief"));
+    let (sandbox, tables) =
+        (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../src/advice/words"));
     fs::copy(tables.join("common_words.txt"), sandbox.path().join("common_words.txt")).unwrap();
     stdout(&mut sandbox.bench("vocabulary --tables ."));
     for name in ["common_words.txt", "common_trigrams.txt", "single_token_characters.txt"] {

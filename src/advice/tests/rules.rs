@@ -320,7 +320,7 @@ on_each_database!(asking_about_a_folder_or_claiming_it_shows_who_edits_there, |w
         );
     }
     let outcome = world.store.claim(&Claim::new("src/", "late")).unwrap();
-    assert_has(&crate::advice::words::receipt::claimed(&outcome), "edited src/deep/a.rs by claude-0001");
+    assert_has(&crate::advice::words::receipt::claimed(&outcome), "lately: src/deep/a.rs by claude-0001");
     assert_eq!(
         (outcome.granted(), &json!(outcome)["edited_by"][0]["agent_id"]),
         (true, &json!("claude-0001"))

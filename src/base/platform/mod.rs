@@ -6,6 +6,8 @@ pub(crate) mod paths;
 pub(crate) mod process;
 #[cfg(feature = "cli")]
 pub(crate) mod signals;
+#[cfg(feature = "postgres")]
+pub(crate) mod sockets;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum System {

@@ -14,6 +14,7 @@ use std::{
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::{failure::DatabaseFault, url::DatabaseHost, waiting::SocketEvents};
+use crate::base::platform::sockets;
 
 trait ReadAndWrite: Read + Write + Send {}
 impl<T: Read + Write + Send> ReadAndWrite for T {}
@@ -29,9 +30,8 @@ pub(super) struct PasswordWithheld;
 
 impl DatabaseStream {
     pub(super) fn open(host: &DatabaseHost, limit: Duration) -> Result<(Self, SocketEvents), DatabaseFault> {
-        #[cfg(unix)]
         if host.is_unix_socket() {
-            return Self::of(mio::net::UnixStream::connect(format!("{}/.s.PGSQL.{}", host.name, host.port))?);
+            return Self::of(sockets::connect(format!("{}/.s.PGSQL.{}", host.name, host.port))?);
         }
         let addresses = addresses_of(host, limit)?;
         // A name may have a second address, which needs time too.

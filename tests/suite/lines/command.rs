@@ -83,6 +83,7 @@ fn settings_choose_the_default_branch_and_ignore_branches() {
     let old = ["a b content src/list.py:10"];
     assert_eq!(with("\u{feff}ignore_branches = ['try-*']\r\ndefault_branch = 'a'\r\n"), old);
     assert_eq!(with("ignore_branches = ['try-*']\nfade_days = 36500"), old);
+    repo.write(".git/info/exclude", ".stigmergy.toml");
     repo.write(".stigmergy.toml", "ignore_branches = ['try-*']");
     assert_eq!(with("fade_days = 36500"), old);
     b.write(".stigmergy.toml", "default_branch = 'gone'");

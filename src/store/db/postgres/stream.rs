@@ -31,7 +31,7 @@ pub(super) struct PasswordWithheld;
 impl DatabaseStream {
     pub(super) fn open(host: &DatabaseHost, limit: Duration) -> Result<(Self, SocketEvents), DatabaseFault> {
         if host.is_unix_socket() {
-            return Self::of(sockets::connect(format!("{}/.s.PGSQL.{}", host.name, host.port))?);
+            return Self::of(sockets::connect(&format!("{}/.s.PGSQL.{}", host.name, host.port))?);
         }
         let addresses = addresses_of(host, limit)?;
         // A name may have a second address, which needs time too.

@@ -8,7 +8,6 @@ pub(crate) mod edit;
 pub(crate) mod event;
 mod gemini;
 mod identity;
-#[cfg(feature = "cli")]
 pub(crate) mod installed;
 mod mentions;
 mod opencode;

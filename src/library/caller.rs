@@ -2,13 +2,15 @@
 
 use super::TraceStore;
 #[cfg(feature = "http")]
-use crate::store::Link;
-#[cfg(feature = "http")]
-use crate::store::engine::AccessToken;
-#[cfg(feature = "http")]
-use crate::store::engine::TokenReach;
 use crate::{
-    advice::{Caller, Via},
+    advice::Caller,
+    store::{
+        Link,
+        engine::{AccessToken, TokenReach},
+    },
+};
+use crate::{
+    advice::Via,
     notes::{call_key::CallKey, pin::Role},
 };
 

@@ -9,6 +9,8 @@ mod selection;
 mod totals;
 mod uses;
 
+pub use score::CONFLICT_WORDS;
+
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;

@@ -19,7 +19,7 @@ use crate::quiet::is_quiet;
 use crate::tokens;
 
 /// The product keeps these words for where git would stop.
-static CONFLICT_WORDS: LazyLock<Regex> =
+pub static CONFLICT_WORDS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(will|would|now) conflicts?\b").expect("the pattern is valid"));
 const OVERLAP_WORDS: &str = "also changes";
 

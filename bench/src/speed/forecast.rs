@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::report::{Measurement, Report, Server, Target};
 use super::worktrees::{self, BUSY_FILE, CALM_FILE, FREE_LINE, Plan, Worktrees};
 use super::{Bench, Section};
+use crate::collisions::CONFLICT_WORDS;
 use crate::hook::{self, Answer, Event, ToolUse};
 use crate::output::name_of;
 
@@ -149,7 +150,9 @@ impl<'a> Scene<'a> {
 
         // A hook that gives up is quick, and must not pass for a fast one.
         let is_wrong = |visit: &&Visit| {
-            visit.edit.failure.is_some() || visit.edit.refusal.is_some() != (case == Case::Conflict)
+            let Answer { context, refusal, failure, .. } = &visit.edit;
+            let says_conflict = context.as_deref().is_some_and(|text| CONFLICT_WORDS.is_match(text));
+            failure.is_some() || refusal.is_some() || says_conflict != (case == Case::Conflict)
         };
         let wrong = visits.iter().filter(is_wrong).count();
         report.check(format!("{}: wrong verdicts", edit.name), wrong as f64, Target::AtMost(0.0));

@@ -61,6 +61,8 @@ fn the_forecast_is_timed_beside_a_peer_and_in_a_crowd() {
     let report = speed(
         "--sections forecast,crowd --crowd-files 9 --crowd-worktrees 2 --crowd-branches 3 --peer-hook true",
     );
+    let verdicts = "forecast: before an edit (all change it, one conflicts): wrong verdicts";
+    assert_eq!(row(&report["checks"], &json!({"name": verdicts}))["value"], 0.0);
     let target = |name| &row(&report["checks"], &json!({"name": name}))["target"];
     assert_eq!(target("forecast: before an edit (all change it): times --version")["at_most"], 10.0);
     assert_eq!(

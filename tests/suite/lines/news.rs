@@ -106,7 +106,7 @@ fn the_agent_is_given_the_command_when_a_branch_that_it_met_lands() {
     a.set(10, "1").commit();
     assert_lacks(&agent.sets(10, "2"), "git merge");
     repo.git(&["merge", "--squash", "a"]);
-    repo.commit();
+    repo.commit_as("Squashed");
     assert_has(&agent.news(), "`git merge main`");
     assert_eq!(agent.news(), "");
 }
@@ -122,7 +122,7 @@ fn a_deletion_that_stopped_the_agent_is_news_only_once_it_has_landed() {
     a.commit();
     assert_eq!(agent.news(), "");
     repo.git(&["merge", "--squash", "a"]);
-    repo.commit();
+    repo.commit_as("Squashed");
     repo.git(&["worktree", "remove", "../a"]);
     repo.git(&["branch", "-D", "a"]);
     assert_has(
